@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# The one Makefile. Each folder adds its part through a fragment, Makefile.mk.
+
+ACLOCAL_AMFLAGS = -I config
+AUTOMAKE_OPTIONS = nostdinc
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_builddir) -I$(top_srcdir) \
+	-I$(top_builddir)/ompi/include -I$(top_srcdir)/ompi/include $(EVENT_CFLAGS) $(HWLOC_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -fno-plt -fno-semantic-interposition \
+	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR)
+
+# Run paths are relative, so that an installed tree can move.
+link_flags = -Wl,--as-needed -Wl,--no-undefined
+lib_ldflags = $(link_flags) -Wl,-Bsymbolic-functions -Wl,-rpath,'$$ORIGIN'
+mca_ldflags = $(link_flags) -module -avoid-version -Wl,-rpath,'$$ORIGIN/..'
+bin_ldflags = -Wl,--as-needed -Wl,-rpath,'$$ORIGIN/$(OPAL_BIN_TO_LIB)'
+
+# What a plugin or program of each layer links.
+opal_lib = libstarling-opal.la $(EVENT_LIBS) $(HWLOC_LIBS)
+orte_lib = libstarling-orte.la $(opal_lib)
+ompi_lib = libstarling-ompi.la $(orte_lib)
+
+mcadir = $(libdir)/starling
+apidir = $(includedir)/starling
+
+bin_PROGRAMS =
+lib_LTLIBRARIES =
+mca_LTLIBRARIES =
+man_MANS =
+nobase_api_HEADERS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = autogen.sh LICENSE
+INSTALL_HOOKS =
+UNINSTALL_HOOKS =
+
+include opal/Makefile.mk
+include orte/Makefile.mk
+include ompi/Makefile.mk
+include test/Makefile.mk
+include contrib/Makefile.mk
+include docs/Makefile.mk
+
+# The hooks need all files in place. Automake runs the two halves of "install" side by side.
+install-data-hook: install-exec-am
+	rm -f "$(DESTDIR)$(libdir)"/libstarling-*.la "$(DESTDIR)$(libdir)"/libmpi*_abi.la \
+		"$(DESTDIR)$(mcadir)"/*.la
+	$(if $(INSTALL_HOOKS),$(MAKE) $(AM_MAKEFLAGS) $(INSTALL_HOOKS))
+
+# Without the .la files, libtool cannot remove what it installed.
+uninstall-local: $(UNINSTALL_HOOKS)
+	rm -f "$(DESTDIR)$(libdir)"/libstarling-*.so* "$(DESTDIR)$(libdir)"/libmpi_abi.so* \
+		"$(DESTDIR)$(mcadir)"/mca_*.so
+
+# ./stage is an installation inside the build tree, which the tests and benchmarks use.
+.PHONY: stage $(INSTALL_HOOKS) $(UNINSTALL_HOOKS)
+stage: all
+	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) -s install DESTDIR="$(abs_builddir)/.stage" \
+		LIBTOOLFLAGS='--quiet --no-warnings' INSTALL='$(INSTALL) -C' >/dev/null
+	$(AM_V_at)ln -sfn ".stage$(prefix)" stage
+
+clean-local:
+	rm -rf .stage stage test-programs
