@@ -57,8 +57,8 @@ uninstall-local: $(UNINSTALL_HOOKS)
 .PHONY: stage $(INSTALL_HOOKS) $(UNINSTALL_HOOKS)
 stage: all
 	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) -s install DESTDIR="$(abs_builddir)/.stage" \
-		LIBTOOLFLAGS='--quiet --no-warnings' INSTALL='$(INSTALL) -C' >/dev/null
+		INSTALL='$(INSTALL) -C' >.stage.log 2>&1 || { cat .stage.log; false; }
 	$(AM_V_at)ln -sfn ".stage$(prefix)" stage
 
 clean-local:
-	rm -rf .stage stage test-programs
+	rm -rf .stage .stage.log stage test-programs

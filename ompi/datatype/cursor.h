@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A position in the packed form of a user's buffer. It can stop and resume at any byte. A cursor
+ * is plain data that owns nothing: it may be copied or dropped, and its type must outlive it.
+ */
+#pragma once
+
+#include "ompi/datatype/datatype.h"
+
+#include <string.h>
+
+struct ompi_cursor {
+    char *base;                       /* the first byte when dense, else the buffer's address */
+    const struct ompi_datatype *type; /* NULL when the bytes are one run */
+    size_t size;                      /* of the whole packed form; may be lowered, to stop early */
+    size_t offset;                    /* bytes done; may be set, to seek */
+};
+
+static inline struct ompi_cursor ompi_cursor_of_bytes(const void *bytes, size_t size)
+{
+    return (struct ompi_cursor){.base = (char *)bytes, .size = size};
+}
+
+static inline struct ompi_cursor ompi_cursor_of(const void *buffer, int64_t count,
+                                                const struct ompi_datatype *type)
+{
+    size_t size = (size_t)count * (size_t)type->size;
+    if (OPAL_LIKELY(type->dense))
+        return ompi_cursor_of_bytes((const void *)((uintptr_t)buffer + type->true_lb), size);
+    return (struct ompi_cursor){.base = (char *)buffer, .type = type, .size = size};
+}
+
+static inline size_t ompi_cursor_left(const struct ompi_cursor *cursor)
+{
+    return cursor->size - cursor->offset;
+}
+
+/* Where the remaining bytes lie if they are one run, else NULL. */
+static inline char *ompi_cursor_run(const struct ompi_cursor *cursor)
+{
+    return cursor->type ? NULL : cursor->base + cursor->offset;
+}
+
+/* The cases with a type, which leave the offset alone. */
+void ompi_cursor_gather(const struct ompi_cursor *cursor, void *to, size_t size);
+void ompi_cursor_scatter(const struct ompi_cursor *cursor, const void *from, size_t size);
+
+/* Each moves size bytes, which the cursors must have left, and advances. */
+static inline void ompi_cursor_pack(struct ompi_cursor *cursor, void *to, size_t size)
+{
+    if (cursor->type)
+        ompi_cursor_gather(cursor, to, size);
+    else if (size)
+        memcpy(to, cursor->base + cursor->offset, size);
+    cursor->offset += size;
+}
+
+static inline void ompi_cursor_unpack(struct ompi_cursor *cursor, const void *from, size_t size)
+{
+    if (cursor->type)
+        ompi_cursor_scatter(cursor, from, size);
+    else if (size)
+        memcpy(cursor->base + cursor->offset, from, size);
+    cursor->offset += size;
+}
+
+void ompi_cursor_copy(struct ompi_cursor *to, struct ompi_cursor *from, size_t size);

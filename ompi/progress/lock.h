@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The library's lock. The bindings hold it for the length of each call, so the code under them is
+ * written as if for one thread, except that others may run wherever it waits (progress.h). It is
+ * recursive, for callbacks that call MPI. Programs without MPI_THREAD_MULTIPLE pay one branch.
+ */
+#pragma once
+
+#include "opal/util/compiler.h"
+
+/* Set before a second thread can call MPI, and never cleared. */
+extern bool ompi_threaded;
+
+void ompi_lock_acquire(void);
+void ompi_lock_release(void);
+
+/* Returns what to pass to ompi_leave(), since the call between them may set ompi_threaded. */
+static inline bool ompi_enter(void)
+{
+    if (OPAL_LIKELY(!ompi_threaded))
+        return false;
+    ompi_lock_acquire();
+    return true;
+}
+
+static inline void ompi_leave(bool locked)
+{
+    if (OPAL_UNLIKELY(locked))
+        ompi_lock_release();
+}
+
+/* Let other threads in, around something that blocks outside MPI. Resume takes what suspend gave.
+ */
+int ompi_lock_suspend(void);
+void ompi_lock_resume(int depth);

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Requests: the part that all nonblocking operations share. Each kind embeds one. */
+#pragma once
+
+#include "ompi/progress/progress.h"
+
+#include <mpi.h>
+#include <string.h>
+
+struct ompi_comm;
+struct ompi_request;
+
+struct ompi_request_ops {
+    /* Release the request, which is complete or inactive, and what it holds. */
+    void (*destroy)(struct ompi_request *request);
+    /* Persistent requests only: begin again. It is already marked active and not complete. */
+    int (*start)(struct ompi_request *request);
+    /* Optional: try to cancel. Without it, MPI_Cancel is an error. */
+    int (*cancel)(struct ompi_request *request);
+    /* Optional: called before the program sees the status. Sets or explains status.MPI_ERROR. */
+    void (*query)(struct ompi_request *request);
+    /* Optional: say what the request waits for. Without it, a wait is never taken for a deadlock.
+     */
+    void (*describe)(const struct ompi_request *request, struct ompi_wait_report *report);
+};
+
+struct ompi_request {
+    const struct ompi_request_ops *ops;
+    struct ompi_comm
+        *comm; /* whose handler hears of errors, or NULL; the kind holds the reference */
+    /* Optional: called on completion, from inside progress. It must not wait or call progress. */
+    void (*on_complete)(struct ompi_request *request);
+    void *owner; /* for on_complete */
+    bool complete;
+    bool inactive;  /* persistent, and not started */
+    int32_t number; /* its integer handle, or 0 if it has none yet */
+    MPI_Status status;
+};
+
+static inline void ompi_request_complete(struct ompi_request *request)
+{
+    request->complete = true;
+    if (request->on_complete)
+        request->on_complete(request);
+}
+
+/* NULL for MPI_REQUEST_NULL. */
+static inline struct ompi_request *ompi_request_from(MPI_Request handle)
+{
+    return handle == MPI_REQUEST_NULL ? NULL : (struct ompi_request *)handle;
+}
+
+static inline MPI_Request ompi_request_handle(struct ompi_request *request)
+{
+    return request ? (MPI_Request)request : MPI_REQUEST_NULL;
+}
+
+/* Block until the request is complete, and return its error. It is not destroyed. */
+int ompi_request_wait(struct ompi_request *request);
+
+/* The same, and destroy it. */
+int ompi_request_finish(struct ompi_request *request);
+
+/* The hidden fields of a status are its size in bytes and its cancelled flag. */
+static inline int64_t ompi_status_bytes(const MPI_Status *status)
+{
+    int64_t bytes;
+    memcpy(&bytes, status->MPI_internal, sizeof bytes);
+    return bytes;
+}
+
+static inline void ompi_status_set_bytes(MPI_Status *status, int64_t bytes)
+{
+    memcpy(status->MPI_internal, &bytes, sizeof bytes);
+}
+
+enum { OMPI_STATUS_CANCELLED = 2 }; /* an index into MPI_internal */
+
+#define OMPI_STATUS_EMPTY ((MPI_Status){.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG})
