@@ -64,3 +64,15 @@ static inline void ompi_cursor_unpack(struct ompi_cursor *cursor, const void *fr
 }
 
 void ompi_cursor_copy(struct ompi_cursor *to, struct ompi_cursor *from, size_t size);
+
+/* Bytes that lie together, at an offset from a cursor's base. For a file view, the base is NULL. */
+struct ompi_run {
+    int64_t offset;
+    size_t size;
+};
+
+/* List the next runs in packed order, joining those that touch, and advance past them. Stops after
+ * capacity runs or size bytes, which the cursor must have left. Returns how many were listed.
+ */
+size_t ompi_cursor_list_runs(struct ompi_cursor *cursor, size_t size, struct ompi_run *runs,
+                             size_t capacity);
