@@ -3,10 +3,12 @@
 #pragma once
 
 #include "ompi/attribute/attribute.h"
+#include "ompi/errhandler/errhandler.h"
 #include "ompi/group/group.h"
 #include "ompi/p2p/p2p.h"
 
 struct ompi_comm {
+    struct ompi_object object;
     MPI_Comm handle;
     int rank, size;
     int peer_count; /* the size of peer_group */
@@ -19,14 +21,14 @@ struct ompi_comm {
     struct ompi_comm *local;       /* for an intercommunicator, one over group; else NULL */
     struct ompi_topo *topo;        /* or NULL */
 
-    struct ompi_errhandler *errhandler;
+    struct ompi_errors errors;
     struct ompi_session *session; /* NULL in the world model */
     struct ompi_attributes attributes;
     char *name;     /* or NULL */
     unsigned hints; /* the ompi_comm_hint bits that the program has asserted */
-    int32_t number; /* its integer handle, or 0 if it has none yet */
 
     uint64_t creations; /* how many communicators all its processes have made from it together */
+    struct ompi_comm_tally *tallies; /* the same, for each part of them and tag */
 };
 
 enum ompi_comm_hint {
@@ -40,8 +42,8 @@ enum ompi_comm_hint {
 /* NULL outside MPI_Init and MPI_Finalize. */
 extern struct ompi_comm *ompi_comm_world, *ompi_comm_self;
 
-/* For MPI_Init. Each of the two takes a reference to errhandler. */
-OPAL_MUST_CHECK int ompi_comm_open_world(struct ompi_errhandler *errhandler);
+/* For MPI_Init. Both start with the process's initial error handler. */
+OPAL_MUST_CHECK int ompi_comm_open_world(void);
 
 /* For the start of MPI_Finalize: run the delete callbacks of MPI_COMM_SELF, then the world's. */
 OPAL_MUST_CHECK int ompi_comm_clear_world_attributes(void);
@@ -51,13 +53,13 @@ OPAL_MUST_CHECK int ompi_comm_clear_world_attributes(void);
  */
 void ompi_comm_close_all(const struct ompi_session *session);
 
-/* NULL for MPI_COMM_NULL and for other kinds' constants. */
+/* NULL for a handle that is null or not valid. */
 static inline struct ompi_comm *ompi_comm_from(MPI_Comm handle)
 {
     if (handle == MPI_COMM_WORLD)
         return ompi_comm_world;
-    if ((uintptr_t)handle >= OMPI_HANDLE_LIMIT)
-        return (struct ompi_comm *)handle;
+    if (!ompi_handle_is_predefined(handle))
+        return ompi_object_from(handle, OMPI_KIND_COMM);
     return handle == MPI_COMM_SELF ? ompi_comm_self : NULL;
 }
 

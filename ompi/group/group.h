@@ -2,9 +2,8 @@
 /* Groups: ordered sets of processes, from any jobs, kept as ranges. A group never changes. */
 #pragma once
 
+#include "ompi/mpi/handle.h"
 #include "opal/dss/dss.h"
-
-#include <mpi.h>
 
 struct ompi_session;
 
@@ -17,9 +16,8 @@ struct ompi_group_range {
 };
 
 struct ompi_group {
-    MPI_Group handle;
+    struct ompi_object object;
     int refs;
-    int32_t number; /* its integer handle, or 0 if it has none yet */
     int size;
     int rank;                     /* of this process, or MPI_UNDEFINED */
     struct ompi_session *session; /* where it comes from, or NULL in the world model */
@@ -32,17 +30,19 @@ struct ompi_group {
 /* What every call that yields no members returns. It is never destroyed. */
 extern struct ompi_group ompi_group_empty;
 
-/* NULL for MPI_GROUP_NULL and for other kinds' constants. */
+/* NULL for a handle that is null or not valid. */
 static inline struct ompi_group *ompi_group_from(MPI_Group handle)
 {
-    if ((uintptr_t)handle >= OMPI_HANDLE_LIMIT)
-        return (struct ompi_group *)handle;
+    if (!ompi_handle_is_predefined(handle))
+        return ompi_object_from(handle, OMPI_KIND_GROUP);
     return handle == MPI_GROUP_EMPTY ? &ompi_group_empty : NULL;
 }
 
 static inline MPI_Group ompi_group_handle(const struct ompi_group *group)
 {
-    return group ? group->handle : MPI_GROUP_NULL;
+    if (group == &ompi_group_empty)
+        return MPI_GROUP_EMPTY;
+    return group ? (MPI_Group)group : MPI_GROUP_NULL;
 }
 
 /* The count processes from first on, such as a whole job. */
