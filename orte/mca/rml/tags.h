@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What a message is about. A "request" is answered with orte_rml_reply(). */
+#pragma once
+
+enum orte_rml_tag {
+    /* The RML's own. */
+    ORTE_TAG_HELLO,
+    ORTE_TAG_REPLY,
+    ORTE_TAG_PING,
+
+    /* Collectives and the modex. */
+    ORTE_TAG_XCAST,
+    ORTE_TAG_GATHER,
+    ORTE_TAG_RELEASE,
+    ORTE_TAG_COMMIT,
+    ORTE_TAG_FETCH,
+    ORTE_TAG_FENCE,
+
+    /* Among daemons. */
+    ORTE_TAG_DAEMON_JOIN,
+    ORTE_TAG_DAEMON_READY,
+    ORTE_TAG_DAEMON_FAILED,
+    ORTE_TAG_NODES,
+    ORTE_TAG_LAUNCH,
+    ORTE_TAG_SIGNAL,
+    ORTE_TAG_KILL,
+    ORTE_TAG_SURVEY,
+    ORTE_TAG_FORGET,
+    ORTE_TAG_EXIT,
+    ORTE_TAG_JOB_NEWS,
+
+    /* Requests from a rank to its daemon. */
+    ORTE_TAG_JOIN,
+    ORTE_TAG_MARK,
+    ORTE_TAG_LOCATE,
+    ORTE_TAG_ABORT,
+    ORTE_TAG_DEBUGGER,
+
+    /* Requests to the HNP. */
+    ORTE_TAG_SPAWN,
+    ORTE_TAG_NAME_SERVICE,
+
+    /* Each of these parts numbers its own tags, from its first. */
+    ORTE_TAG_FIRST_IOF = 100,
+    ORTE_TAG_FIRST_TOOL = 200,
+    ORTE_TAG_FIRST_PMI = 300,
+    ORTE_TAG_FIRST_HANG = 400,
+    ORTE_TAG_FIRST_FREE = 1000, /* for components built outside the tree */
+};
