@@ -2,6 +2,7 @@
 /* Error handlers, and the way from a failed call to the right one. */
 #pragma once
 
+#include "ompi/errhandler/code.h"
 #include "ompi/mpi/handle.h"
 
 struct ompi_errhandler;
@@ -27,9 +28,6 @@ OPAL_COLD void ompi_errors_blame(const struct ompi_errors *errors);
  * the program. With NULL, MPI_COMM_SELF's handler hears it, or outside MPI_Init the initial one.
  */
 OPAL_COLD int ompi_errors_raise(const struct ompi_errors *errors, int status, const char *call);
-
-/* An error code that carries the current explanation, as for the MPI_ERROR field of a status. */
-OPAL_COLD int ompi_error_code(int status);
 
 /* NULL for a handle that is null or not valid. */
 struct ompi_errhandler *ompi_errhandler_from(MPI_Errhandler handle);
