@@ -9,7 +9,7 @@
 #include <string.h>
 
 struct ompi_cursor {
-    char *base;                       /* the first byte when dense, else the buffer's address */
+    char *base;                       /* the first byte of one run, else the buffer's address */
     const struct ompi_datatype *type; /* NULL when the bytes are one run */
     size_t size;                      /* of the whole packed form; may be lowered, to stop early */
     size_t offset;                    /* bytes done; may be set, to seek */
@@ -24,7 +24,7 @@ static inline struct ompi_cursor ompi_cursor_of(const void *buffer, int64_t coun
                                                 const struct ompi_datatype *type)
 {
     size_t size = (size_t)count * (size_t)type->size;
-    if (OPAL_LIKELY(type->dense))
+    if (OPAL_LIKELY(type->dense) || (count == 1 && ompi_loop_is_run(&type->loop)))
         return ompi_cursor_of_bytes((const void *)((uintptr_t)buffer + type->true_lb), size);
     return (struct ompi_cursor){.base = (char *)buffer, .type = type, .size = size};
 }
@@ -65,7 +65,7 @@ static inline void ompi_cursor_unpack(struct ompi_cursor *cursor, const void *fr
 
 void ompi_cursor_copy(struct ompi_cursor *to, struct ompi_cursor *from, size_t size);
 
-/* Bytes that lie together, at an offset from a cursor's base. For a file view, the base is NULL. */
+/* Bytes that lie together, at an offset from a cursor's base. */
 struct ompi_run {
     int64_t offset;
     size_t size;

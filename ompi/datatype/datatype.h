@@ -2,16 +2,14 @@
 /* Datatypes. */
 #pragma once
 
+#include "ompi/attribute/attribute.h"
 #include "ompi/datatype/loop.h"
-#include "opal/util/error.h"
-
-#include <mpi.h>
+#include "ompi/mpi/handle.h"
 
 /* The families by which the standard says which operations suit a type. */
 enum ompi_family {
     OMPI_FAMILY_NONE,
-    OMPI_FAMILY_SIGNED,
-    OMPI_FAMILY_UNSIGNED,
+    OMPI_FAMILY_C_INTEGER,
     OMPI_FAMILY_INTEGER, /* of Fortran, and MPI_AINT and its like: no logical operations */
     OMPI_FAMILY_REAL,
     OMPI_FAMILY_COMPLEX,
@@ -40,6 +38,7 @@ enum ompi_format {
 };
 
 struct ompi_datatype {
+    struct ompi_object object;
     MPI_Datatype handle;
     int64_t size; /* bytes of data in one element */
     int64_t lb, extent;
@@ -56,28 +55,24 @@ struct ompi_datatype {
     int64_t external_size; /* in external32 */
     struct ompi_loop loop; /* where the data of one element lies */
     uint8_t alignment;
+    uint8_t family, format; /* of named types; a complex number has the format of its parts */
 
-    /* Predefined types only. A complex number has the format of its parts, and a pair that of its
-     * value, with index_format for its index.
-     */
-    uint8_t family, format, index_format;
-
-    int32_t number;             /* its integer handle, or 0 if it has none yet */
     struct ompi_recipe *recipe; /* how it was made; NULL for named types */
     char *name;                 /* from MPI_Type_set_name, or NULL */
+    struct ompi_attributes attributes;
 };
 
 /* The named types, by handle. Slots between them have no handle. */
 enum { OMPI_DATATYPE_FIRST = 0x200, OMPI_DATATYPE_SLOTS = 0xf0 };
 extern struct ompi_datatype ompi_named_types[OMPI_DATATYPE_SLOTS];
 
-/* NULL for MPI_DATATYPE_NULL and other small numbers that name no type. */
+/* NULL for MPI_DATATYPE_NULL and handles that are not valid. */
 static inline struct ompi_datatype *ompi_datatype_from(MPI_Datatype handle)
 {
     uintptr_t slot = (uintptr_t)handle - OMPI_DATATYPE_FIRST;
     if (OPAL_LIKELY(slot < OMPI_DATATYPE_SLOTS))
         return ompi_named_types[slot].handle ? &ompi_named_types[slot] : NULL;
-    return (uintptr_t)handle < 0x1000 ? NULL : (struct ompi_datatype *)handle;
+    return ompi_handle_is_predefined(handle) ? NULL : ompi_object_from(handle, OMPI_KIND_DATATYPE);
 }
 
 static inline MPI_Datatype ompi_datatype_handle(const struct ompi_datatype *type)
@@ -91,7 +86,7 @@ static inline struct ompi_datatype *ompi_datatype_basic(const struct ompi_dataty
     return ompi_datatype_from(type->basic);
 }
 
-/* For messages: the type's name, or what it was made by. */
+/* For messages: the type's name, or some words in its place. */
 const char *ompi_datatype_label(const struct ompi_datatype *type);
 
 /* The bytes that count elements reach over, and where those begin: memory of that size serves as a

@@ -31,3 +31,6 @@ static inline bool ompi_loop_is_run(const struct ompi_loop *loop)
 
 /* Make loop repeat itself, if that needs no further level. */
 bool ompi_loop_fold(struct ompi_loop *loop, int64_t turns, int64_t stride);
+
+/* The loop of the body that holds the given packed byte of a turn. */
+const struct ompi_loop *ompi_loop_part_at(const struct ompi_loop *loop, int64_t byte);

@@ -5,11 +5,11 @@
 #include "ompi/datatype/datatype.h"
 
 struct ompi_op {
+    struct ompi_object object;
     MPI_Op handle;
     bool commutative;
     bool predefined;
-    int refs;       /* not kept for predefined operations */
-    int32_t number; /* its integer handle, or 0 if it has none yet */
+    int refs; /* not kept for predefined operations */
     /* A user's operation has one of these. */
     MPI_User_function *function;
     MPI_User_function_c *large_function;
@@ -19,19 +19,22 @@ struct ompi_op {
 enum { OMPI_OP_FIRST = 0x20, OMPI_OP_SLOTS = 0x20 };
 extern struct ompi_op ompi_named_ops[OMPI_OP_SLOTS];
 
-/* NULL for MPI_OP_NULL and other small numbers that name no operation. */
+/* NULL for MPI_OP_NULL and handles that are not valid. */
 static inline struct ompi_op *ompi_op_from(MPI_Op handle)
 {
     uintptr_t slot = (uintptr_t)handle - OMPI_OP_FIRST;
     if (OPAL_LIKELY(slot < OMPI_OP_SLOTS))
         return ompi_named_ops[slot].handle ? &ompi_named_ops[slot] : NULL;
-    return (uintptr_t)handle < 0x1000 ? NULL : (struct ompi_op *)handle;
+    return ompi_handle_is_predefined(handle) ? NULL : ompi_object_from(handle, OMPI_KIND_OP);
 }
 
 static inline MPI_Op ompi_op_handle(const struct ompi_op *op)
 {
     return op ? op->handle : MPI_OP_NULL;
 }
+
+/* For messages. */
+const char *ompi_op_label(const struct ompi_op *op);
 
 void ompi_op_destroy(struct ompi_op *op);
 

@@ -1,0 +1,293 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "ompi/datatype/shape.h"
+
+#include "ompi/datatype/recipe.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A table of places is so much quicker than a list of loops that it is kept unless joining the
+ * runs that touch leaves this many times fewer.
+ */
+enum { JOINING_GAIN = 4 };
+
+static int64_t sum(struct ompi_build *build, int64_t a, int64_t b)
+{
+    build->overflow |= __builtin_add_overflow(a, b, &a);
+    return a;
+}
+
+static int64_t difference(struct ompi_build *build, int64_t a, int64_t b)
+{
+    build->overflow |= __builtin_sub_overflow(a, b, &a);
+    return a;
+}
+
+int64_t ompi_build_product(struct ompi_build *build, int64_t a, int64_t b)
+{
+    build->overflow |= __builtin_mul_overflow(a, b, &a);
+    return a;
+}
+
+static bool failed(const struct ompi_build *build)
+{
+    return build->overflow || build->no_memory;
+}
+
+static void *allocate(struct ompi_build *build, int64_t count, size_t size)
+{
+    void *memory = ompi_recipe_allocate(build->type->recipe, count, size);
+    build->no_memory |= !memory;
+    return memory;
+}
+
+static const struct ompi_loop *store(struct ompi_build *build, const struct ompi_loop *loops,
+                                     int64_t count)
+{
+    struct ompi_loop *copy = allocate(build, count, sizeof *copy);
+    return copy ? memcpy(copy, loops, count * sizeof *copy) : NULL;
+}
+
+static bool has_bounds(const struct ompi_shape *shape)
+{
+    return shape->size || shape->resized;
+}
+
+struct ompi_shape ompi_shape_of(const struct ompi_datatype *type)
+{
+    return (struct ompi_shape){
+        .size = type->size,
+        .elements = type->elements,
+        .external_size = type->external_size,
+        .lb = type->lb,
+        .ub = type->lb + type->extent,
+        .true_lb = type->true_lb,
+        .true_ub = type->true_lb + type->true_extent,
+        .resized = type->resized,
+        .alignment = type->alignment,
+        .basic = type->basic,
+        .loop = type->loop,
+        .stored = &type->loop,
+    };
+}
+
+static void move_bounds(struct ompi_build *build, struct ompi_shape *shape, int64_t lower,
+                        int64_t upper)
+{
+    if (has_bounds(shape)) {
+        shape->lb = sum(build, shape->lb, lower);
+        shape->ub = sum(build, shape->ub, upper);
+    }
+    if (shape->size) {
+        shape->true_lb = sum(build, shape->true_lb, lower);
+        shape->true_ub = sum(build, shape->true_ub, upper);
+    }
+}
+
+/* A loop of one turn, which does all that inner does. stored is a lasting copy of it, or NULL. */
+static struct ompi_loop enclose(struct ompi_build *build, const struct ompi_loop *inner,
+                                const struct ompi_loop *stored)
+{
+    if (inner->turns == 1)
+        return *inner;
+    return (struct ompi_loop){
+        .turns = 1,
+        .size = inner->turns * inner->size,
+        .body = stored ? stored : store(build, inner, 1),
+        .parts = 1,
+    };
+}
+
+static void repeat_loop(struct ompi_build *build, struct ompi_loop *loop,
+                        const struct ompi_loop *stored, int64_t turns, int64_t stride)
+{
+    if (ompi_loop_fold(loop, turns, stride))
+        return;
+    *loop = enclose(build, loop, stored);
+    loop->turns = turns;
+    loop->stride = stride;
+}
+
+void ompi_shape_repeat(struct ompi_build *build, struct ompi_shape *shape, int64_t count,
+                       int64_t stride)
+{
+    if (count == 0)
+        *shape = (struct ompi_shape){0};
+    if (count == 1 || !has_bounds(shape))
+        return;
+    int64_t reach = ompi_build_product(build, count - 1, stride);
+    move_bounds(build, shape, OPAL_MIN(reach, 0), OPAL_MAX(reach, 0));
+    shape->size = ompi_build_product(build, shape->size, count);
+    shape->elements = ompi_build_product(build, shape->elements, count);
+    shape->external_size = ompi_build_product(build, shape->external_size, count);
+    if (shape->size && !failed(build))
+        repeat_loop(build, &shape->loop, shape->stored, count, stride);
+    shape->stored = NULL;
+}
+
+void ompi_shape_shift(struct ompi_build *build, struct ompi_shape *shape, int64_t displacement)
+{
+    move_bounds(build, shape, displacement, displacement);
+    if (shape->size)
+        shape->loop.offset = sum(build, shape->loop.offset, displacement);
+    shape->stored = NULL;
+}
+
+void ompi_shape_resize(struct ompi_build *build, struct ompi_shape *shape, int64_t lb,
+                       int64_t extent)
+{
+    shape->lb = lb;
+    shape->ub = sum(build, lb, extent);
+    shape->resized = true;
+}
+
+struct ompi_shape_list ompi_shape_list_begin(struct ompi_build *build, int64_t capacity)
+{
+    struct ompi_loop *parts = reallocarray(NULL, OPAL_MAX(capacity, 1), sizeof *parts);
+    build->no_memory |= !parts;
+    return (struct ompi_shape_list){.parts = parts};
+}
+
+/* Explicit bounds override those that follow from the data. */
+static void join_bounds(struct ompi_shape *whole, const struct ompi_shape *part)
+{
+    if (!has_bounds(whole) || (part->resized && !whole->resized)) {
+        whole->lb = part->lb;
+        whole->ub = part->ub;
+        whole->resized = part->resized;
+    } else if (part->resized == whole->resized) {
+        whole->lb = OPAL_MIN(whole->lb, part->lb);
+        whole->ub = OPAL_MAX(whole->ub, part->ub);
+    }
+}
+
+static void join_data(struct ompi_build *build, struct ompi_shape *whole,
+                      const struct ompi_shape *part)
+{
+    bool first = !whole->size;
+    whole->true_lb = first ? part->true_lb : OPAL_MIN(whole->true_lb, part->true_lb);
+    whole->true_ub = first ? part->true_ub : OPAL_MAX(whole->true_ub, part->true_ub);
+    whole->basic = first || whole->basic == part->basic ? part->basic : NULL;
+    whole->alignment = OPAL_MAX(whole->alignment, part->alignment);
+    whole->size = sum(build, whole->size, part->size);
+    whole->elements = sum(build, whole->elements, part->elements);
+    whole->external_size = sum(build, whole->external_size, part->external_size);
+}
+
+void ompi_shape_list_add(struct ompi_build *build, struct ompi_shape_list *list,
+                         const struct ompi_shape *shape)
+{
+    if (failed(build) || !has_bounds(shape))
+        return;
+    join_bounds(&list->whole, shape);
+    if (shape->size) {
+        join_data(build, &list->whole, shape);
+        list->parts[list->count++] = shape->loop;
+    }
+}
+
+static bool touches(const struct ompi_loop *run, const struct ompi_loop *next)
+{
+    return ompi_loop_is_run(run) && ompi_loop_is_run(next) &&
+           run->offset + run->size == next->offset;
+}
+
+static bool differ_only_in_offset(const struct ompi_loop *a, const struct ompi_loop *b)
+{
+    return a->size == b->size && a->turns == b->turns && a->body == b->body &&
+           (a->turns == 1 || (a->stride == b->stride && a->places == b->places));
+}
+
+static bool are_turns_of_one_loop(const struct ompi_loop *parts, int64_t count)
+{
+    int64_t apart = 1;
+    for (int64_t i = 1; i < count; i++) {
+        if (!differ_only_in_offset(&parts[0], &parts[i]))
+            return false;
+        apart += !touches(&parts[i - 1], &parts[i]);
+    }
+    return count > 1 && apart * JOINING_GAIN > count;
+}
+
+static struct ompi_loop join_as_turns(struct ompi_build *build, const struct ompi_loop *parts,
+                                      int64_t count)
+{
+    struct ompi_loop loop = parts[0];
+    int64_t stride = difference(build, parts[1].offset, parts[0].offset), even = 2;
+    while (even < count && difference(build, parts[even].offset, parts[even - 1].offset) == stride)
+        even++;
+    if (even == count) {
+        repeat_loop(build, &loop, NULL, count, stride);
+        return loop;
+    }
+    int64_t *places = allocate(build, count, sizeof *places);
+    for (int64_t i = 0; places && i < count; i++)
+        places[i] = difference(build, parts[i].offset, parts[0].offset);
+    loop = enclose(build, &loop, NULL);
+    loop.turns = count;
+    loop.places = places;
+    return loop;
+}
+
+/* Returns how many parts are left. */
+static int64_t join_touching(struct ompi_loop *parts, int64_t count)
+{
+    int64_t kept = 1;
+    for (int64_t i = 1; i < count; i++)
+        if (touches(&parts[kept - 1], &parts[i]))
+            parts[kept - 1].size += parts[i].size;
+        else
+            parts[kept++] = parts[i];
+    return kept;
+}
+
+static struct ompi_loop join_loops(struct ompi_build *build, struct ompi_loop *parts, int64_t count)
+{
+    if (!are_turns_of_one_loop(parts, count))
+        count = join_touching(parts, count);
+    if (count == 1)
+        return parts[0];
+    if (are_turns_of_one_loop(parts, count))
+        return join_as_turns(build, parts, count);
+    int64_t size = 0;
+    for (int64_t i = 0; i < count; i++) {
+        parts[i].start = size;
+        size += parts[i].turns * parts[i].size;
+    }
+    return (struct ompi_loop){
+        .turns = 1, .size = size, .body = store(build, parts, count), .parts = count};
+}
+
+struct ompi_shape ompi_shape_list_end(struct ompi_build *build, struct ompi_shape_list *list)
+{
+    if (list->count && !failed(build))
+        list->whole.loop = join_loops(build, list->parts, list->count);
+    free(list->parts);
+    return list->whole;
+}
+
+int ompi_shape_finish(struct ompi_build *build, const struct ompi_shape *shape)
+{
+    struct ompi_datatype *type = build->type;
+    type->size = shape->size;
+    type->elements = shape->elements;
+    type->external_size = shape->external_size;
+    type->resized = shape->resized;
+    type->alignment = OPAL_MAX(shape->alignment, 1);
+    type->basic = shape->basic;
+    type->loop = shape->loop;
+    type->true_lb = shape->true_lb;
+    type->true_extent = difference(build, shape->true_ub, shape->true_lb);
+    type->lb = shape->lb;
+    type->extent = difference(build, shape->ub, shape->lb);
+    if (!shape->resized && type->extent % type->alignment) {
+        type->extent = sum(build, type->extent, type->alignment - type->extent % type->alignment);
+        sum(build, type->lb, type->extent);
+    }
+    type->dense = !type->size || (ompi_loop_is_run(&type->loop) && type->extent == type->size);
+
+    if (build->overflow)
+        return opal_fail(MPI_ERR_VALUE_TOO_LARGE,
+                         "the new datatype's size or bounds do not fit in 64 bits");
+    return build->no_memory ? opal_fail_memory() : MPI_SUCCESS;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The compiler of datatypes. A shape is a typemap in compiled form, and every constructor is a few
+ * steps on shapes: repeat, shift, join and resize.
+ */
+#pragma once
+
+#include "ompi/datatype/datatype.h"
+
+/* All zero is the empty typemap. */
+struct ompi_shape {
+    int64_t size, elements, external_size;
+    int64_t lb, ub; /* meaningful if it has data or is resized */
+    int64_t true_lb, true_ub;
+    bool resized;
+    uint8_t alignment;
+    MPI_Datatype basic;
+    struct ompi_loop loop;
+    const struct ompi_loop *stored; /* a lasting copy of loop, if there is one */
+};
+
+/* The making of one type. Steps note a failure here and go on with an empty or harmless shape, so
+ * that it is checked once, by ompi_shape_finish().
+ */
+struct ompi_build {
+    struct ompi_datatype *type; /* owns the memory of the loops */
+    bool overflow, no_memory;
+};
+
+int64_t ompi_build_product(struct ompi_build *build, int64_t a, int64_t b);
+
+/* The type must outlive the one that is being built. */
+struct ompi_shape ompi_shape_of(const struct ompi_datatype *type);
+
+void ompi_shape_repeat(struct ompi_build *build, struct ompi_shape *shape, int64_t count,
+                       int64_t stride);
+void ompi_shape_shift(struct ompi_build *build, struct ompi_shape *shape, int64_t displacement);
+void ompi_shape_resize(struct ompi_build *build, struct ompi_shape *shape, int64_t lb,
+                       int64_t extent);
+
+/* Shapes being joined, one after the other. */
+struct ompi_shape_list {
+    struct ompi_shape whole;
+    struct ompi_loop *parts;
+    int64_t count;
+};
+
+struct ompi_shape_list ompi_shape_list_begin(struct ompi_build *build, int64_t capacity);
+void ompi_shape_list_add(struct ompi_build *build, struct ompi_shape_list *list,
+                         const struct ompi_shape *shape);
+struct ompi_shape ompi_shape_list_end(struct ompi_build *build, struct ompi_shape_list *list);
+
+/* Give the type its shape, or explain what went wrong. */
+OPAL_MUST_CHECK int ompi_shape_finish(struct ompi_build *build, const struct ompi_shape *shape);

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Kernels are plain loops that the compiler vectorises. On x86-64 each is built twice, for any
+ * processor and for AVX2; AArch64 always has its vector unit. An element's result depends on its
+ * two operands alone, so neither alignment nor the instruction set changes it.
+ */
+#ifdef __clang__
+#define INDEPENDENT_TURNS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off")
+#define INDEPENDENT_TURNS _Pragma("GCC ivdep")
+#endif
+
+#include "ompi/op/kernels.h"
+
+#include "ompi/datatype/named.h"
+
+#include <string.h>
+
+#define KERNEL(name, T, formula, attributes, hint)                                    \
+    attributes static void name(const void *a, const void *b, void *out, size_t size) \
+    {                                                                                 \
+        typedef T unaligned __attribute__((aligned(1), may_alias));                   \
+        size_t count = size / sizeof(T);                                              \
+        hint for (size_t i = 0; i < count; i++)                                       \
+        {                                                                             \
+            T x = ((const unaligned *)a)[i], y = ((const unaligned *)b)[i];           \
+            ((unaligned *)out)[i] = (T)(formula);                                     \
+        }                                                                             \
+    }
+
+/* A row of the tables below has the kernel for any processor, then the one for wide vectors. */
+#define SCALAR(name, T, formula) KERNEL(name, T, formula, , )
+#define SCALAR_ROW(name) \
+    {                    \
+        name, name       \
+    }
+#ifdef __x86_64__
+#define VECTOR(name, T, formula)                  \
+    KERNEL(name, T, formula, , INDEPENDENT_TURNS) \
+    KERNEL(name##_avx2, T, formula, __attribute__((target("avx2"))), INDEPENDENT_TURNS)
+#define VECTOR_ROW(name)  \
+    {                     \
+        name, name##_avx2 \
+    }
+#define HAS_WIDE_VECTORS (__builtin_cpu_supports("avx2") != 0)
+#else
+#define VECTOR(name, T, formula) KERNEL(name, T, formula, , INDEPENDENT_TURNS)
+#define VECTOR_ROW SCALAR_ROW
+#define HAS_WIDE_VECTORS false
+#endif
+
+/* Integers add and multiply as unsigned ones of at least int's width, which wrap. */
+#define ARITHMETIC(KIND, suffix, T) \
+    KIND(sum_##suffix, T, x + y)    \
+    KIND(prod_##suffix, T, 1U * x * y)
+#define ORDER(KIND, suffix, T)           \
+    KIND(min_##suffix, T, x < y ? x : y) \
+    KIND(max_##suffix, T, x > y ? x : y)
+#define INTEGER(KIND, bits, Signed, Unsigned)         \
+    ARITHMETIC(KIND, u##bits, Unsigned)               \
+    ORDER(KIND, i##bits, Signed)                      \
+    KIND(land_u##bits, Unsigned, (x != 0) & (y != 0)) \
+    KIND(lor_u##bits, Unsigned, (x | y) != 0)         \
+    KIND(lxor_u##bits, Unsigned, (x != 0) ^ (y != 0))
+#define REAL(KIND, suffix, T)                                                               \
+    ARITHMETIC(KIND, suffix, T)                                                             \
+    ORDER(KIND, suffix, T)                                                                  \
+    static void complex_prod_##suffix(const void *a, const void *b, void *out, size_t size) \
+    {                                                                                       \
+        for (size_t at = 0; at < size; at += 2 * sizeof(T)) {                               \
+            T x[2], y[2];                                                                   \
+            memcpy(x, (const char *)a + at, sizeof x);                                      \
+            memcpy(y, (const char *)b + at, sizeof y);                                      \
+            T product[2] = {x[0] * y[0] - x[1] * y[1], x[0] * y[1] + x[1] * y[0]};          \
+            memcpy((char *)out + at, product, sizeof product);                              \
+        }                                                                                   \
+    }
+
+/* Of two equal values, the one with the lower index wins. */
+#define LOCATION(name, V, I, beats)                                                                \
+    static void name(const void *a, const void *b, void *out, size_t size)                         \
+    {                                                                                              \
+        struct __attribute__((packed, may_alias)) {                                                \
+            V value;                                                                               \
+            I index;                                                                               \
+        } const *x = a, *y = b;                                                                    \
+        for (size_t at = 0; at < size; at += sizeof *x, x++, y++) {                                \
+            bool first = x->value beats y->value || (x->value == y->value && x->index < y->index); \
+            memmove((char *)out + at, first ? x : y, sizeof *x);                                   \
+        }                                                                                          \
+    }
+#define PAIR(suffix, V, I)             \
+    LOCATION(minloc_##suffix, V, I, <) \
+    LOCATION(maxloc_##suffix, V, I, >)
+
+// clang-format off
+INTEGER(VECTOR, 8, int8_t, uint8_t)
+INTEGER(VECTOR, 16, int16_t, uint16_t)
+INTEGER(VECTOR, 32, int32_t, uint32_t)
+INTEGER(VECTOR, 64, int64_t, uint64_t)
+INTEGER(SCALAR, 128, __int128, unsigned __int128)
+ORDER(VECTOR, u8, uint8_t)
+ORDER(VECTOR, u16, uint16_t)
+ORDER(VECTOR, u32, uint32_t)
+ORDER(VECTOR, u64, uint64_t)
+VECTOR(band, uint8_t, x & y)
+VECTOR(bor, uint8_t, x | y)
+VECTOR(bxor, uint8_t, x ^ y)
+#ifdef __FLT16_MAX__
+REAL(SCALAR, half, _Float16)
+#endif
+REAL(VECTOR, float, float)
+REAL(VECTOR, double, double)
+REAL(SCALAR, long_double, long double)
+REAL(SCALAR, quad, ompi_quad)
+PAIR(short_int, short, int)
+PAIR(int_int, int, int)
+PAIR(long_int, long, int)
+PAIR(float_int, float, int)
+PAIR(double_int, double, int)
+PAIR(long_double_int, long double, int)
+PAIR(float_float, float, float)
+PAIR(double_double, double, double)
+
+enum column { NONE, SUM, PROD, MIN, MAX, LAND, LOR, LXOR, BAND, BOR, BXOR, COMPLEX_PROD, COLUMNS };
+// clang-format on
+
+#define INTEGER_ROWS(ROW, bits, sign)                                                        \
+    {                                                                                        \
+        [SUM] = ROW(sum_u##bits), [PROD] = ROW(prod_u##bits), [MIN] = ROW(min_##sign##bits), \
+        [MAX] = ROW(max_##sign##bits), [LAND] = ROW(land_u##bits), [LOR] = ROW(lor_u##bits), \
+        [LXOR] = ROW(lxor_u##bits), [BAND] = VECTOR_ROW(band), [BOR] = VECTOR_ROW(bor),      \
+        [BXOR] = VECTOR_ROW(bxor),                                                           \
+    }
+#define REAL_ROWS(ROW, suffix)                                                             \
+    {                                                                                      \
+        [SUM] = ROW(sum_##suffix), [PROD] = ROW(prod_##suffix), [MIN] = ROW(min_##suffix), \
+        [MAX] = ROW(max_##suffix), [COMPLEX_PROD] = SCALAR_ROW(complex_prod_##suffix),     \
+    }
+
+static ompi_kernel_fn *const kernels[OMPI_FORMAT_COUNT][COLUMNS][2] = {
+    [OMPI_FORMAT_I8] = INTEGER_ROWS(VECTOR_ROW, 8, i),
+    [OMPI_FORMAT_I16] = INTEGER_ROWS(VECTOR_ROW, 16, i),
+    [OMPI_FORMAT_I32] = INTEGER_ROWS(VECTOR_ROW, 32, i),
+    [OMPI_FORMAT_I64] = INTEGER_ROWS(VECTOR_ROW, 64, i),
+    [OMPI_FORMAT_I128] = INTEGER_ROWS(SCALAR_ROW, 128, i),
+    [OMPI_FORMAT_U8] = INTEGER_ROWS(VECTOR_ROW, 8, u),
+    [OMPI_FORMAT_U16] = INTEGER_ROWS(VECTOR_ROW, 16, u),
+    [OMPI_FORMAT_U32] = INTEGER_ROWS(VECTOR_ROW, 32, u),
+    [OMPI_FORMAT_U64] = INTEGER_ROWS(VECTOR_ROW, 64, u),
+#ifdef __FLT16_MAX__
+    [OMPI_FORMAT_HALF] = REAL_ROWS(SCALAR_ROW, half),
+#endif
+    [OMPI_FORMAT_FLOAT] = REAL_ROWS(VECTOR_ROW, float),
+    [OMPI_FORMAT_DOUBLE] = REAL_ROWS(VECTOR_ROW, double),
+    [OMPI_FORMAT_LONG_DOUBLE] = REAL_ROWS(SCALAR_ROW, long_double),
+    [OMPI_FORMAT_QUAD] = REAL_ROWS(SCALAR_ROW, quad),
+};
+
+static const struct {
+    MPI_Datatype type;
+    ompi_kernel_fn *minloc, *maxloc;
+} pair_kernels[] = {
+    {MPI_DOUBLE_INT, minloc_double_int, maxloc_double_int},
+    {MPI_FLOAT_INT, minloc_float_int, maxloc_float_int},
+    {MPI_2INT, minloc_int_int, maxloc_int_int},
+    {MPI_LONG_INT, minloc_long_int, maxloc_long_int},
+    {MPI_SHORT_INT, minloc_short_int, maxloc_short_int},
+    {MPI_LONG_DOUBLE_INT, minloc_long_double_int, maxloc_long_double_int},
+    {MPI_2INTEGER, minloc_int_int, maxloc_int_int},
+    {MPI_2REAL, minloc_float_float, maxloc_float_float},
+    {MPI_2DOUBLE_PRECISION, minloc_double_double, maxloc_double_double},
+};
+
+#define INTEGERS(column) [OMPI_FAMILY_C_INTEGER] = (column), [OMPI_FAMILY_INTEGER] = (column)
+
+/* Which families each operation applies to. */
+static const uint8_t columns[OMPI_OP_SLOTS][OMPI_FAMILY_PAIR] = {
+    [OMPI_OP_SLOT(
+        MPI_SUM)] = {INTEGERS(SUM), [OMPI_FAMILY_REAL] = SUM, [OMPI_FAMILY_COMPLEX] = SUM},
+    [OMPI_OP_SLOT(MPI_PROD)] =
+        {INTEGERS(PROD), [OMPI_FAMILY_REAL] = PROD, [OMPI_FAMILY_COMPLEX] = COMPLEX_PROD},
+    [OMPI_OP_SLOT(MPI_MIN)] = {INTEGERS(MIN), [OMPI_FAMILY_REAL] = MIN},
+    [OMPI_OP_SLOT(MPI_MAX)] = {INTEGERS(MAX), [OMPI_FAMILY_REAL] = MAX},
+    [OMPI_OP_SLOT(MPI_LAND)] = {[OMPI_FAMILY_C_INTEGER] = LAND, [OMPI_FAMILY_LOGICAL] = LAND},
+    [OMPI_OP_SLOT(MPI_LOR)] = {[OMPI_FAMILY_C_INTEGER] = LOR, [OMPI_FAMILY_LOGICAL] = LOR},
+    [OMPI_OP_SLOT(MPI_LXOR)] = {[OMPI_FAMILY_C_INTEGER] = LXOR, [OMPI_FAMILY_LOGICAL] = LXOR},
+    [OMPI_OP_SLOT(MPI_BAND)] = {INTEGERS(BAND), [OMPI_FAMILY_BYTE] = BAND},
+    [OMPI_OP_SLOT(MPI_BOR)] = {INTEGERS(BOR), [OMPI_FAMILY_BYTE] = BOR},
+    [OMPI_OP_SLOT(MPI_BXOR)] = {INTEGERS(BXOR), [OMPI_FAMILY_BYTE] = BXOR},
+};
+
+ompi_kernel_fn *ompi_kernel_find(MPI_Op op, const struct ompi_datatype *type)
+{
+    if (type->family != OMPI_FAMILY_PAIR)
+        return kernels[type->format][columns[OMPI_OP_SLOT(op)][type->family]][HAS_WIDE_VECTORS];
+    if (op != MPI_MINLOC && op != MPI_MAXLOC)
+        return NULL;
+    for (size_t i = 0; i < OPAL_COUNT_OF(pair_kernels); i++)
+        if (pair_kernels[i].type == type->handle)
+            return op == MPI_MINLOC ? pair_kernels[i].minloc : pair_kernels[i].maxloc;
+    return NULL;
+}
+
+void ompi_kernel_first(const void *a, const void *b, void *out, size_t size)
+{
+    if (out != a)
+        memcpy(out, a, size);
+}
+
+void ompi_kernel_second(const void *a, const void *b, void *out, size_t size)
+{
+    ompi_kernel_first(b, a, out, size);
+}
