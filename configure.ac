@@ -21,7 +21,7 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 PKG_PROG_PKG_CONFIG
 STARLING_REQUIRE([EVENT], [libevent_core >= 2.1 libevent_pthreads], [libevent-dev])
 STARLING_REQUIRE([TLS], [libevent_openssl openssl >= 1.1.1], [libevent-dev libssl-dev])
-STARLING_REQUIRE([HWLOC], [hwloc >= 2.0], [libhwloc-dev])
+STARLING_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev])
 STARLING_REQUIRE([PMIX], [pmix >= 4.2], [libpmix-dev])
 AC_CHECK_LIB([ltdl], [lt_dlopenadvise], [:], [STARLING_MISSING([libltdl], [libltdl-dev])])
 AC_CHECK_HEADER([uthash.h], [], [STARLING_MISSING([uthash.h], [uthash-dev])])

@@ -3,8 +3,42 @@ lib_LTLIBRARIES += libstarling-opal.la
 libstarling_opal_la_LDFLAGS = $(lib_ldflags) -release $(VERSION)
 libstarling_opal_la_LIBADD = $(EVENT_LIBS) $(HWLOC_LIBS) -lltdl
 libstarling_opal_la_SOURCES = \
-	%D%/util/error.c
+	%D%/dss/dss.c \
+	%D%/event/loop.c \
+	%D%/mca/base/catalog.c \
+	%D%/mca/base/compat.c \
+	%D%/mca/base/compat.h \
+	%D%/mca/base/framework.c \
+	%D%/mca/base/lock.h \
+	%D%/mca/base/param.c \
+	%D%/mca/base/plugin.c \
+	%D%/mca/base/plugin.h \
+	%D%/mca/base/sources.c \
+	%D%/topo/locality.c \
+	%D%/topo/topo.c \
+	%D%/util/error.c \
+	%D%/util/lines.c \
+	%D%/util/log.c \
+	%D%/util/name.c \
+	%D%/util/parse.c \
+	%D%/util/path.c \
+	%D%/util/quote.c \
+	%D%/util/shm.c \
+	%D%/util/strv.c
 
 nobase_api_HEADERS += \
+	%D%/dss/dss.h \
+	%D%/event/loop.h \
+	%D%/mca/base/catalog.h \
+	%D%/mca/base/mca.h \
+	%D%/mca/base/param.h \
+	%D%/topo/topo.h \
+	%D%/util/clock.h \
 	%D%/util/compiler.h \
-	%D%/util/error.h
+	%D%/util/error.h \
+	%D%/util/log.h \
+	%D%/util/name.h \
+	%D%/util/path.h \
+	%D%/util/shm.h \
+	%D%/util/strv.h \
+	%D%/util/text.h

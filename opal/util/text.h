@@ -31,3 +31,9 @@ void opal_put_shell_word(FILE *out, const char *text);
 
 /* Write bytes as a JSON string with its quotes. Bad UTF-8 becomes U+FFFD. */
 void opal_put_json_string(FILE *out, const char *bytes, size_t length);
+
+/* Cut the blanks off both ends of text, in place. */
+char *opal_trim(char *text);
+
+/* The size of the UTF-8 character that starts the length > 0 bytes, or 0 if there is none. */
+size_t opal_utf8_length(const char *bytes, size_t length);

@@ -44,8 +44,8 @@ void opal_mca_declare(struct opal_framework *framework);
 
 /* Define a framework, which ompi_info then lists:
  *
- *     OPAL_FRAMEWORK(orte_ras_framework, .name = "ras", .version = ORTE_RAS_VERSION, .help =
- * "...");
+ *     OPAL_FRAMEWORK(orte_ras_framework, .name = "ras", .version = ORTE_RAS_VERSION,
+ *                    .help = "Which nodes and slots a job may use");
  */
 #define OPAL_FRAMEWORK(variable, ...)                                 \
     extern struct opal_framework variable;                            \

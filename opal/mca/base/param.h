@@ -66,6 +66,12 @@ struct opal_setting {
 OPAL_MUST_CHECK int opal_param_set(const char *name, const char *text,
                                    enum opal_param_source source);
 
+/* The same for a setting that may name a file. Its strings are copied. */
+OPAL_MUST_CHECK int opal_param_record(struct opal_setting setting);
+
+/* For people: the setting's file or source, and "default" for NULL. */
+const char *opal_param_origin(const struct opal_setting *setting);
+
 /* Read a --tune file. Its "-x" words are added to exports. */
 OPAL_MUST_CHECK int opal_param_read_tune_file(const char *path, char ***exports);
 

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "opal/util/path.h"
+
+#include "opal/config.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const from_lib[OPAL_DIR_COUNT] = {
+    [OPAL_DIR_PREFIX] = OPAL_LIB_TO_PREFIX,
+    [OPAL_DIR_BIN] = OPAL_LIB_TO_BIN,
+    [OPAL_DIR_LIB] = ".",
+    [OPAL_DIR_INCLUDE] = OPAL_LIB_TO_INCLUDE,
+    [OPAL_DIR_SYSCONF] = OPAL_LIB_TO_SYSCONF,
+    [OPAL_DIR_COMPONENTS] = "starling",
+};
+
+static char *dirs[OPAL_DIR_COUNT];
+
+static int parent_length(const char *path, int length)
+{
+    const char *slash = memrchr(path, '/', length);
+    return slash ? (int)(slash - path) : 0;
+}
+
+/* Works on the text alone, since the folder need not exist. */
+static char *beside(const char *file, const char *relative)
+{
+    int length = parent_length(file, (int)strlen(file));
+    while (strncmp(relative, "..", 2) == 0) {
+        length = parent_length(file, length);
+        relative += relative[2] ? 3 : 2;
+    }
+    if (strcmp(relative, ".") == 0)
+        relative = "";
+
+    char *path;
+    const char *slash = *relative || length == 0 ? "/" : "";
+    return asprintf(&path, "%.*s%s%s", length, file, slash, relative) < 0 ? NULL : path;
+}
+
+static void locate(void)
+{
+    Dl_info self;
+    char real[PATH_MAX];
+    if (!dladdr(dirs, &self))
+        return;
+    const char *library = realpath(self.dli_fname, real) ? real : self.dli_fname;
+    for (int dir = 0; dir < OPAL_DIR_COUNT; dir++)
+        dirs[dir] = beside(library, from_lib[dir]);
+}
+
+const char *opal_install_dir(enum opal_dir dir)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, locate);
+    return dirs[dir] ? dirs[dir] : "/nonexistent";
+}
