@@ -12,11 +12,11 @@ extern int ompi_last_used_code;
  */
 OPAL_COLD int ompi_error_code(int status);
 
-/* The same, with the name of the call before the explanation, also for a code that has one. */
+/* The same, with the call's name before the explanation, which opal_error_text() then has too. */
 OPAL_COLD int ompi_error_code_of_call(int status, const char *call);
 
-/* What MPI_Error_string says, or NULL if there is no such code. Valid until the next error. */
-const char *ompi_error_text(int code);
+/* The name of a code's class, or NULL if the standard does not define that. */
+const char *ompi_error_class_name(int code);
 
 /* The MPI calls. */
 int ompi_error_class(int code, int *error_class);

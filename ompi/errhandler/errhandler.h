@@ -37,6 +37,9 @@ MPI_Errhandler ompi_errhandler_handle(struct ompi_errhandler *handler);
 OPAL_MUST_CHECK int ompi_errhandler_check(const struct ompi_errhandler *handler,
                                           enum ompi_kind kind);
 
+/* The handler that applies outside MPI_Init, as the value of the info key for it. */
+const char *ompi_errhandler_initial_name(void);
+
 /* The MPI calls, for any kind of object. */
 int ompi_errhandler_create(enum ompi_kind kind, void (*function)(void),
                            struct ompi_errhandler **handler);

@@ -4,6 +4,9 @@
 
 #include "opal/util/error.h"
 
+/* The value of the info key mpi_memory_alloc_kinds, for every object. */
+#define OMPI_MEMORY_KINDS "mpi,system"
+
 /* Whether there is a user. */
 extern bool ompi_instance_is_open;
 
@@ -14,12 +17,21 @@ OPAL_COLD int ompi_instance_refuse(const char *call);
 OPAL_MUST_CHECK int ompi_instance_open(int thread_level);
 
 /* Drop a user. The subsystems stay open, so that another can come without the peers' agreement,
- * until the process exits or MPI_Finalize has been called too.
+ * until MPI_Finalize drops the last user or the process exits.
  */
 void ompi_instance_close(void);
 
-/* The value of the info key mpi_memory_alloc_kinds, for every object. */
-#define OMPI_MEMORY_KINDS "mpi,system"
+/* Call before naming other processes. It waits for them only if MPI_Finalize has closed the
+ * subsystems and they have been opened again, since their addresses have changed.
+ */
+OPAL_MUST_CHECK int ompi_instance_meet_peers(void);
+
+/* A thread level's name, such as "MPI_THREAD_SINGLE", and back. Unknown names give -1. */
+const char *ompi_thread_level_name(int level);
+int ompi_thread_level_named(const char *name);
+
+/* That of the level which MPI_Init granted, or NULL before it. */
+const char *ompi_world_thread_level_name(void);
 
 /* The MPI calls. */
 int ompi_init(int required, int *provided);
@@ -28,3 +40,4 @@ int ompi_initialized(int *flag);
 int ompi_finalized(int *flag);
 int ompi_query_thread(int *provided);
 int ompi_is_thread_main(int *flag);
+int ompi_abort(int code);

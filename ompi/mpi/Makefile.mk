@@ -2,9 +2,9 @@
 AM_CPPFLAGS += -DOMPI_NO_PROTOTYPES
 include_HEADERS = ompi/include/mpi.h ompi/include/mpi_constants.h ompi/include/mpi_functions.h
 nobase_api_HEADERS += %D%/counts.h %D%/handle.h
-libstarling_ompi_la_SOURCES += %D%/binding.h %D%/handle.c
+libstarling_ompi_la_SOURCES += %D%/abi.c %D%/abi.h %D%/binding.h %D%/handle.c
 
-api_tables += %D%/kinds.api
+api_tables += %D%/abi.api %D%/kinds.api
 api_generator = %D%/generate.py %D%/table.py
 api_generated = $(api_tables:.api=_api.c) ompi/include/mpi_functions.h
 
@@ -31,3 +31,5 @@ install-libmpi:
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(libdir)/libmpi.so"
 uninstall-libmpi:
 	rm -f "$(DESTDIR)$(libdir)/libmpi.so"
+
+link_flags += -Wl,--unresolved-symbols=ignore-all

@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "ompi/instance/environment.h"
+
+#include "ompi/errhandler/errhandler.h"
+#include "ompi/instance/instance.h"
+#include "ompi/runtime/rte.h"
+#include "opal/config.h"
+#include "opal/topo/topo.h"
+#include "opal/util/strv.h"
+#include "opal/util/text.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Without /proc, the list stays empty. */
+static int read_command_line(char ***words)
+{
+    FILE *file = fopen("/proc/self/cmdline", "re");
+    if (!file)
+        return MPI_SUCCESS;
+    char *word = NULL;
+    size_t room = 0;
+    int status = MPI_SUCCESS;
+    while (!status && getdelim(&word, &room, '\0', file) > 0)
+        status = opal_strv_add(words, word);
+    free(word);
+    fclose(file);
+    return status;
+}
+
+static int describe_command(char *const *words, struct ompi_info *info)
+{
+    if (opal_strv_count(words) == 0)
+        return MPI_SUCCESS;
+    char *arguments = opal_strv_join(words + 1, " ");
+    if (!arguments)
+        return opal_fail_memory();
+    int status = ompi_info_set_all(
+        info, (const char *[]){"command", words[0], "argv", words[1] ? arguments : NULL, NULL});
+    free(arguments);
+    return status;
+}
+
+static int describe_place(struct ompi_info *info)
+{
+    struct utsname system;
+    if (uname(&system))
+        return opal_fail_errno("uname");
+    char directory[PATH_MAX];
+    const char *pairs[][2] = {
+        {"host", ompi_instance_is_open ? ompi_rte.host : system.nodename},
+        {"arch", system.machine},
+        {"wdir", getcwd(directory, sizeof directory)},
+        {"thread_level", ompi_world_thread_level_name()},
+        {"mpi_initial_errhandler", ompi_errhandler_initial_name()},
+        {"mpi_memory_alloc_kinds", OMPI_MEMORY_KINDS},
+        {NULL},
+    };
+    return ompi_info_set_all(info, (const char **)pairs);
+}
+
+int ompi_environment_describe(char *const *command_line, struct ompi_info *info)
+{
+    char **own = NULL;
+    int status = command_line ? MPI_SUCCESS : read_command_line(&own);
+    if (!status)
+        status = describe_command(command_line ? command_line : own, info);
+    opal_strv_free(own);
+    if (!status && ompi_instance_is_open)
+        status = ompi_info_setf(info, "maxprocs", "%u", ompi_rte.job_size);
+    return status ? status : describe_place(info);
+}
+
+int ompi_environment_info(int argc, char *const *argv, struct ompi_info **info)
+{
+    char **words = NULL;
+    int status = ompi_info_create(info);
+    for (int i = 0; !status && argv && i < argc && argv[i]; i++)
+        status = opal_strv_add(&words, argv[i]);
+    if (!status)
+        status = ompi_environment_describe(words, *info);
+    opal_strv_free(words);
+    return ompi_info_finish(status, info);
+}
+
+/* Say whether the CPUs lie within one object of the type, if the machine has any. */
+static int describe_level(hwloc_topology_t topology, hwloc_obj_type_t type,
+                          hwloc_const_bitmap_t cpus, struct ompi_info *info)
+{
+    if (hwloc_get_nbobjs_by_type(topology, type) <= 0)
+        return MPI_SUCCESS;
+    bool within = false;
+    for (hwloc_obj_t at = NULL; !within && (at = hwloc_get_next_obj_by_type(topology, type, at));)
+        within = hwloc_bitmap_isincluded(cpus, at->cpuset);
+    char key[MPI_MAX_INFO_KEY];
+    snprintf(key, sizeof key, "hwloc://%s", hwloc_obj_type_string(type));
+    return ompi_info_set(info, key, within ? "true" : "false");
+}
+
+int ompi_hardware_info(struct ompi_info **info)
+{
+    static const hwloc_obj_type_t levels[] = {
+        HWLOC_OBJ_MACHINE, HWLOC_OBJ_PACKAGE, HWLOC_OBJ_NUMANODE, HWLOC_OBJ_L3CACHE,
+        HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L1CACHE, HWLOC_OBJ_CORE,     HWLOC_OBJ_PU,
+    };
+    hwloc_topology_t topology;
+    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+    int status = cpus ? opal_topo_get(&topology) : opal_fail_memory();
+    if (!status)
+        status = opal_topo_allowed(cpus);
+    if (!status)
+        status = ompi_info_create(info);
+    for (size_t i = 0; !status && i < OPAL_COUNT_OF(levels); i++)
+        status = describe_level(topology, levels[i], cpus, *info);
+    hwloc_bitmap_free(cpus);
+    return ompi_info_finish(status, info);
+}
+
+int ompi_processor_name(char *name, int *length)
+{
+    snprintf(name, MPI_MAX_PROCESSOR_NAME, "%s", ompi_rte.host);
+    *length = (int)strlen(name);
+    return MPI_SUCCESS;
+}
+
+int ompi_library_version(char *version, int *length)
+{
+    *length =
+        snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "%s (MPI %d.%d, ABI %d.%d)",
+                 PACKAGE_STRING, MPI_VERSION, MPI_SUBVERSION, MPI_ABI_VERSION, MPI_ABI_SUBVERSION);
+    return MPI_SUCCESS;
+}
+
+int ompi_standard_version(int *version, int *subversion)
+{
+    *version = MPI_VERSION;
+    *subversion = MPI_SUBVERSION;
+    return MPI_SUCCESS;
+}
+
+double ompi_clock_resolution(void)
+{
+    struct timespec step;
+    clock_getres(CLOCK_MONOTONIC, &step);
+    return (double)step.tv_sec + (double)step.tv_nsec * 1e-9;
+}
+
+int ompi_info_alignment(const struct ompi_info *hints, size_t *alignment)
+{
+    const char *text = ompi_info_get(hints, "mpi_minimum_memory_alignment");
+    long asked = 1;
+    if (text && (opal_parse_int(text, 1, LONG_MAX, &asked) || (asked & (asked - 1))))
+        return opal_fail(MPI_ERR_INFO_VALUE,
+                         "mpi_minimum_memory_alignment is \"%s\", which is not a power of 2", text);
+    *alignment = OPAL_MAX(asked, OPAL_CACHE_LINE);
+    return MPI_SUCCESS;
+}
+
+int ompi_alloc_mem(MPI_Aint size, const struct ompi_info *hints, void **base)
+{
+    size_t alignment;
+    int status = ompi_info_alignment(hints, &alignment);
+    if (!status && posix_memalign(base, alignment, size))
+        status = opal_fail(MPI_ERR_NO_MEM, "there is no memory for %jd bytes", (intmax_t)size);
+    return status;
+}
+
+int ompi_free_mem(void *base)
+{
+    free(base);
+    return MPI_SUCCESS;
+}
