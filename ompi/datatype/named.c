@@ -142,7 +142,7 @@ struct ompi_datatype *const ompi_byte = &ompi_named_types[SLOT(MPI_BYTE)];
 static const struct {
     MPI_Datatype handle;
     char text[32];
-} names[] = {SCALAR_TYPES(DEFINE_NAME) PAIR_TYPES(DEFINE_NAME)};
+} names[] = {DEFINE_NAME(MPI_DATATYPE_NULL) SCALAR_TYPES(DEFINE_NAME) PAIR_TYPES(DEFINE_NAME)};
 
 #define DEFINE_MEMBERS(name, value, V, index, ...) {name, value, index},
 static const struct ompi_pair pairs[] = {PAIR_TYPES(DEFINE_MEMBERS)};
@@ -174,5 +174,7 @@ MPI_Datatype ompi_pair_of(MPI_Datatype value, MPI_Datatype index)
 const char *ompi_datatype_label(const struct ompi_datatype *type)
 {
     const char *name = type->name ? type->name : ompi_named_type_name(type->handle);
-    return *name ? name : "a derived datatype";
+    if (*name)
+        return name;
+    return type->predefined ? "an unnamed datatype" : "a derived datatype";
 }

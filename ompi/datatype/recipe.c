@@ -3,8 +3,8 @@
 
 #include "ompi/datatype/named.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct ompi_allocation {
     SLIST_ENTRY(ompi_allocation) link;
@@ -40,6 +40,7 @@ static int copy_arguments(struct ompi_recipe *to, const struct ompi_recipe *from
         const struct ompi_argument *argument = &from->arguments[i];
         to->arguments[i] =
             (struct ompi_argument){argument->sort, argument->length, OMPI_COUNTS(values)};
+        to->large |= argument->sort == OMPI_ARGUMENT_COUNT && argument->values.wide;
         for (int64_t j = 0; j < argument->length; j++)
             *values++ = ompi_counts_at(argument->values, j);
     }
@@ -48,19 +49,29 @@ static int copy_arguments(struct ompi_recipe *to, const struct ompi_recipe *from
 
 static int copy_types(struct ompi_recipe *to, const struct ompi_recipe *from)
 {
-    to->types = ompi_recipe_allocate(to, from->type_count, sizeof(struct ompi_datatype *));
-    if (!to->types)
+    MPI_Datatype *handles = ompi_recipe_allocate(to, from->type_count, sizeof(MPI_Datatype));
+    if (!handles)
         return opal_fail_memory();
-    int64_t deepest = 0;
+    to->types = handles;
     for (int64_t i = 0; i < from->type_count; i++) {
-        struct ompi_datatype *type = from->types[i];
+        struct ompi_datatype *type = ompi_recipe_type(from, i);
+        if (!type)
+            return opal_fail(MPI_ERR_TYPE, "array_of_types[%" PRId64 "] is not a valid datatype",
+                             i);
         ompi_datatype_retain(type);
-        to->types[to->type_count++] = type;
+        handles[to->type_count++] = type->handle;
         if (type->recipe)
-            deepest = OPAL_MAX(deepest, type->recipe->depth);
+            to->depth = OPAL_MAX(to->depth, type->recipe->depth);
     }
-    to->depth = deepest + OPAL_MAX(from->depth, 1);
-    if (to->depth > OMPI_MAX_NESTING)
+    return MPI_SUCCESS;
+}
+
+static int add_depth(struct ompi_recipe *recipe)
+{
+    bool array =
+        recipe->combiner == MPI_COMBINER_SUBARRAY || recipe->combiner == MPI_COMBINER_DARRAY;
+    recipe->depth += array ? recipe->arguments[3].length : 1;
+    if (recipe->depth > OMPI_MAX_NESTING)
         return opal_fail(MPI_ERR_TYPE, "datatypes cannot be nested more than %d levels deep",
                          OMPI_MAX_NESTING);
     return MPI_SUCCESS;
@@ -71,8 +82,7 @@ int ompi_datatype_create(const struct ompi_recipe *recipe, struct ompi_datatype 
     struct derived *derived = malloc(sizeof *derived);
     if (!derived)
         return opal_fail_memory();
-    derived->recipe =
-        (struct ompi_recipe){.combiner = recipe->combiner, .large = recipe->large, .handles = 1};
+    derived->recipe = (struct ompi_recipe){.combiner = recipe->combiner, .handles = 1};
     derived->type = (struct ompi_datatype){
         .object = {OMPI_KIND_DATATYPE},
         .handle = (MPI_Datatype)&derived->type,
@@ -82,6 +92,8 @@ int ompi_datatype_create(const struct ompi_recipe *recipe, struct ompi_datatype 
     int status = copy_types(&derived->recipe, recipe);
     if (!status)
         status = copy_arguments(&derived->recipe, recipe);
+    if (!status)
+        status = add_depth(&derived->recipe);
     if (status)
         ompi_datatype_destroy(&derived->type);
     else
@@ -93,8 +105,9 @@ void ompi_datatype_destroy(struct ompi_datatype *type)
 {
     struct ompi_recipe *recipe = type->recipe;
     ompi_object_retire(&type->object);
+    ompi_attributes_drop(&type->attributes);
     for (int64_t i = 0; i < recipe->type_count; i++)
-        ompi_datatype_release(recipe->types[i]);
+        ompi_datatype_release(ompi_recipe_type(recipe, i));
     while (!SLIST_EMPTY(&recipe->allocations)) {
         struct ompi_allocation *allocation = SLIST_FIRST(&recipe->allocations);
         SLIST_REMOVE_HEAD(&recipe->allocations, link);
@@ -116,13 +129,13 @@ bool ompi_datatype_member(const struct ompi_datatype *type, int64_t index,
     } else if (type->basic || recipe->combiner != MPI_COMBINER_STRUCT) {
         if (index > 0)
             return false;
-        member->type = type->basic ? ompi_datatype_basic(type) : recipe->types[0];
+        member->type = type->basic ? ompi_datatype_basic(type) : ompi_recipe_type(recipe, 0);
         member->count = type->size / member->type->size;
     } else {
         if (index >= recipe->type_count)
             return false;
-        member->type = recipe->types[index];
-        member->count = ompi_counts_at(recipe->arguments[1].values, index);
+        member->type = ompi_recipe_type(recipe, index);
+        member->count = ompi_recipe_value(recipe, 1, index);
     }
     return true;
 }

@@ -23,17 +23,38 @@ struct ompi_argument {
     struct ompi_counts values;
 };
 
+#define OMPI_ARGUMENT(sort, array, length)                 \
+    {                                                      \
+        OMPI_ARGUMENT_##sort, (length), OMPI_COUNTS(array) \
+    }
+
+/* As a constructor gets it, a recipe points at the caller's arguments. A type keeps a copy. */
 struct ompi_recipe {
     int combiner;
-    bool large; /* made by a _c call */
-    struct ompi_argument arguments[OMPI_MAX_ARGUMENTS];
     int64_t type_count;
-    struct ompi_datatype **types;
-    int64_t depth; /* levels of loops that it adds; once in a type, with those of its types */
+    const MPI_Datatype *types;
+    struct ompi_argument arguments[OMPI_MAX_ARGUMENTS]; /* in the order of the call */
 
-    int handles; /* held by the program: MPI_Type_get_contents gives out more */
+    bool large;    /* made by a _c call */
+    int64_t depth; /* of nesting, where each dimension of an array is a level */
+    int handles;   /* held by the program: MPI_Type_get_contents gives out more */
     SLIST_HEAD(, ompi_allocation) allocations;
 };
+
+#define OMPI_RECIPE(combiner, types, type_count, ...) \
+    (&(struct ompi_recipe){MPI_COMBINER_##combiner, (type_count), (types), {__VA_ARGS__}})
+
+static inline int64_t ompi_recipe_value(const struct ompi_recipe *recipe, int argument,
+                                        int64_t index)
+{
+    return ompi_counts_at(recipe->arguments[argument].values, index);
+}
+
+static inline struct ompi_datatype *ompi_recipe_type(const struct ompi_recipe *recipe,
+                                                     int64_t index)
+{
+    return ompi_datatype_from(recipe->types[index]);
+}
 
 /* A type with a copy of the recipe and, so far, no shape. */
 OPAL_MUST_CHECK int ompi_datatype_create(const struct ompi_recipe *recipe,

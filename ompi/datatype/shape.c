@@ -48,11 +48,6 @@ static const struct ompi_loop *store(struct ompi_build *build, const struct ompi
     return copy ? memcpy(copy, loops, count * sizeof *copy) : NULL;
 }
 
-static bool has_bounds(const struct ompi_shape *shape)
-{
-    return shape->size || shape->resized;
-}
-
 struct ompi_shape ompi_shape_of(const struct ompi_datatype *type)
 {
     return (struct ompi_shape){
@@ -74,7 +69,7 @@ struct ompi_shape ompi_shape_of(const struct ompi_datatype *type)
 static void move_bounds(struct ompi_build *build, struct ompi_shape *shape, int64_t lower,
                         int64_t upper)
 {
-    if (has_bounds(shape)) {
+    if (shape->resized) {
         shape->lb = sum(build, shape->lb, lower);
         shape->ub = sum(build, shape->ub, upper);
     }
@@ -113,7 +108,7 @@ void ompi_shape_repeat(struct ompi_build *build, struct ompi_shape *shape, int64
 {
     if (count == 0)
         *shape = (struct ompi_shape){0};
-    if (count == 1 || !has_bounds(shape))
+    if (count == 1 || (!shape->size && !shape->resized))
         return;
     int64_t reach = ompi_build_product(build, count - 1, stride);
     move_bounds(build, shape, OPAL_MIN(reach, 0), OPAL_MAX(reach, 0));
@@ -148,17 +143,11 @@ struct ompi_shape_list ompi_shape_list_begin(struct ompi_build *build, int64_t c
     return (struct ompi_shape_list){.parts = parts};
 }
 
-/* Explicit bounds override those that follow from the data. */
 static void join_bounds(struct ompi_shape *whole, const struct ompi_shape *part)
 {
-    if (!has_bounds(whole) || (part->resized && !whole->resized)) {
-        whole->lb = part->lb;
-        whole->ub = part->ub;
-        whole->resized = part->resized;
-    } else if (part->resized == whole->resized) {
-        whole->lb = OPAL_MIN(whole->lb, part->lb);
-        whole->ub = OPAL_MAX(whole->ub, part->ub);
-    }
+    whole->lb = whole->resized ? OPAL_MIN(whole->lb, part->lb) : part->lb;
+    whole->ub = whole->resized ? OPAL_MAX(whole->ub, part->ub) : part->ub;
+    whole->resized = true;
 }
 
 static void join_data(struct ompi_build *build, struct ompi_shape *whole,
@@ -177,9 +166,10 @@ static void join_data(struct ompi_build *build, struct ompi_shape *whole,
 void ompi_shape_list_add(struct ompi_build *build, struct ompi_shape_list *list,
                          const struct ompi_shape *shape)
 {
-    if (failed(build) || !has_bounds(shape))
+    if (failed(build))
         return;
-    join_bounds(&list->whole, shape);
+    if (shape->resized)
+        join_bounds(&list->whole, shape);
     if (shape->size) {
         join_data(build, &list->whole, shape);
         list->parts[list->count++] = shape->loop;
@@ -266,6 +256,13 @@ struct ompi_shape ompi_shape_list_end(struct ompi_build *build, struct ompi_shap
     return list->whole;
 }
 
+/* Without explicit bounds, the extent is rounded up to the strictest alignment of the data. */
+static int64_t padded_ub(struct ompi_build *build, const struct ompi_shape *shape)
+{
+    uint64_t extent = difference(build, shape->true_ub, shape->true_lb);
+    return shape->size ? sum(build, shape->true_ub, (int64_t)(-extent % shape->alignment)) : 0;
+}
+
 int ompi_shape_finish(struct ompi_build *build, const struct ompi_shape *shape)
 {
     struct ompi_datatype *type = build->type;
@@ -278,12 +275,9 @@ int ompi_shape_finish(struct ompi_build *build, const struct ompi_shape *shape)
     type->loop = shape->loop;
     type->true_lb = shape->true_lb;
     type->true_extent = difference(build, shape->true_ub, shape->true_lb);
-    type->lb = shape->lb;
-    type->extent = difference(build, shape->ub, shape->lb);
-    if (!shape->resized && type->extent % type->alignment) {
-        type->extent = sum(build, type->extent, type->alignment - type->extent % type->alignment);
-        sum(build, type->lb, type->extent);
-    }
+    type->lb = shape->resized ? shape->lb : shape->true_lb;
+    type->extent =
+        difference(build, shape->resized ? shape->ub : padded_ub(build, shape), type->lb);
     type->dense = !type->size || (ompi_loop_is_run(&type->loop) && type->extent == type->size);
 
     if (build->overflow)

@@ -9,7 +9,7 @@
 /* All zero is the empty typemap. */
 struct ompi_shape {
     int64_t size, elements, external_size;
-    int64_t lb, ub; /* meaningful if it has data or is resized */
+    int64_t lb, ub; /* its explicit bounds, if it is resized */
     int64_t true_lb, true_ub;
     bool resized;
     uint8_t alignment;

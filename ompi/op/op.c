@@ -73,8 +73,6 @@ int ompi_op_commutative(const struct ompi_op *op, int *commutative)
 int ompi_reduce_local(const void *in, void *inout, int64_t count, const struct ompi_datatype *type,
                       const struct ompi_op *op)
 {
-    if (count && (in == MPI_IN_PLACE || inout == MPI_IN_PLACE))
-        return opal_fail(MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed here");
     if (count && in == inout)
         return opal_fail(MPI_ERR_BUFFER, "inbuf and inoutbuf are the same buffer");
     struct ompi_reducer reducer;
