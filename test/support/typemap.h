@@ -2,7 +2,7 @@
 /* Random nested datatypes, each with its typemap spelled out as the standard defines it. */
 #pragma once
 
-#include "check.h"
+#include "test/support/check.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Bad arguments get the right class of error and a message that names them, and change nothing. */
 // run: ranks=1
-#include "check.h"
+#include "test/support/check.h"
 
 #define INTS(...) ((int[]){__VA_ARGS__})
 #define REFUSED(call, error_class, words) refused(call, error_class, words, __LINE__)

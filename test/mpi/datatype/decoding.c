@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Each constructor's arguments come back from MPI_Type_get_contents, in both widths. */
 // run: ranks=1
-#include "check.h"
+#include "test/support/check.h"
 
 enum { ROOM = 16 };
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A message goes from one random layout into another, which it may fill only in part. */
 // run: ranks=1,2
-#include "typemap.h"
+#include "test/support/typemap.h"
 
 static struct typemap random_with_data(uint64_t *seed)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The types whose form in external32 is more than their bytes reversed. */
 // run: ranks=1
-#include "check.h"
+#include "test/support/check.h"
 
 #include <complex.h>
 #include <wchar.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Names stay with a datatype, and attributes follow their callbacks. */
 // run: ranks=1
-#include "check.h"
+#include "test/support/check.h"
 
 static void check_name(MPI_Datatype type, const char *want)
 {

@@ -3,7 +3,7 @@
  * reads one block over and over, and the receiver maps one window over and over.
  */
 // run: ranks=2 limit=180
-#include "check.h"
+#include "test/support/check.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

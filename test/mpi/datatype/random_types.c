@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Random nested datatypes agree with their typemaps. */
 // run: ranks=1
-#include "typemap.h"
+#include "test/support/typemap.h"
 
 static void check_bounds(const struct typemap *map)
 {

@@ -3,7 +3,7 @@
  * and alignment, or is refused.
  */
 // run: ranks=1
-#include "check.h"
+#include "test/support/check.h"
 
 #include <complex.h>
 #include <float.h>

@@ -2,7 +2,7 @@
 /* Cursors over random datatypes stop, seek and resume at any byte. */
 #include "ompi/datatype/cursor.h"
 
-#include "typemap.h"
+#include "test/support/typemap.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
