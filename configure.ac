@@ -42,10 +42,20 @@ STARLING_RELATIVE([OPAL_LIB_TO_BIN], [$libdir], [$bindir])
 STARLING_RELATIVE([OPAL_LIB_TO_INCLUDE], [$libdir], [$includedir])
 STARLING_RELATIVE([OPAL_LIB_TO_SYSCONF], [$libdir], [$sysconfdir])
 
-AC_CONFIG_FILES([Makefile])
+version_of() { $PKG_CONFIG --modversion "$1"; }
+fabric_version=$(test "$have_fabric" = yes && version_of libfabric || echo none)
+AC_DEFINE_UNQUOTED([OPAL_ARCH], ["$host"], [The architecture that this build is for.])
+AC_DEFINE_UNQUOTED([OPAL_CC], ["$CC"], [The compiler that mpicc runs.])
+AC_DEFINE_UNQUOTED([OPAL_CXX], ["$CXX"], [The compiler that mpicxx runs.])
+AC_DEFINE_UNQUOTED([OPAL_HWLOC_VERSION], ["$(version_of hwloc)"], [For ompi_info.])
+AC_DEFINE_UNQUOTED([OPAL_PMIX_VERSION], ["$(version_of pmix)"], [For ompi_info.])
+AC_DEFINE_UNQUOTED([OPAL_FABRIC_VERSION], ["$fabric_version"], [For ompi_info.])
+
+AC_CONFIG_FILES([Makefile
+                 ompi/tools/wrappers/starling-mpi.pc:ompi/tools/wrappers/mpi.pc.in
+                 ompi/tools/wrappers/starling-mca.pc:ompi/tools/wrappers/mca.pc.in])
 AC_OUTPUT
 
-version_of() { $PKG_CONFIG --modversion "$1"; }
 cat <<END
 
 $PACKAGE_STRING
@@ -55,5 +65,5 @@ $PACKAGE_STRING
   hwloc       $(version_of hwloc)
   OpenPMIx    $(version_of pmix)
   OpenSSL     $(version_of openssl)
-  libfabric   $(test "$have_fabric" = yes && version_of libfabric || echo "none: no btl/ofi")
+  libfabric   $fabric_version
 END

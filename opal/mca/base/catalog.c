@@ -64,7 +64,7 @@ static int visit_framework(struct opal_framework *framework, struct opal_plugin 
         if (strcmp(plugin->framework, framework->name) != 0)
             continue;
         if (opal_plugin_open(plugin, framework))
-            opal_warn("%s", opal_error_text());
+            opal_plugin_report(plugin);
         else
             status = visit_plugin(plugin, visitor);
     }

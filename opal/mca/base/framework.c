@@ -136,15 +136,11 @@ static int apply_selection(struct opal_framework *framework)
 static int try_plugin(const struct opal_framework *framework, struct opal_plugin *plugin,
                       bool *usable)
 {
-    *usable = false;
-    if (plugin->reported)
-        return OPAL_OK;
     int status = opal_plugin_open(plugin, framework);
     *usable = !status;
     if (!status || plugin->requested)
         return status;
-    opal_warn("%s", opal_error_text());
-    plugin->reported = true;
+    opal_plugin_report(plugin);
     return OPAL_OK;
 }
 

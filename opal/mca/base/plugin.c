@@ -200,6 +200,13 @@ int opal_plugin_open(struct opal_plugin *plugin, const struct opal_framework *fr
     return status;
 }
 
+void opal_plugin_report(struct opal_plugin *plugin)
+{
+    if (!plugin->reported)
+        opal_warn("%s", opal_error_text());
+    plugin->reported = true;
+}
+
 const struct opal_param *opal_plugin_priority_param(struct opal_plugin *plugin)
 {
     if (plugin->priority_param[0].name)

@@ -23,7 +23,8 @@ struct opal_plugin {
     struct opal_param priority_param[2];
     char priority_default[sizeof "-2147483648"];
 
-    bool allowed, requested, reported; /* kept by its framework */
+    bool reported;
+    bool allowed, requested; /* kept by its framework */
     struct opal_plugin *next;
 };
 
@@ -36,6 +37,9 @@ OPAL_MUST_CHECK int opal_plugin_scan(const char *folder, struct opal_plugin **pl
 /* Load the file and check it, against its framework too unless that is NULL. Idempotent. */
 OPAL_MUST_CHECK int opal_plugin_open(struct opal_plugin *plugin,
                                      const struct opal_framework *framework);
+
+/* Warn of its failure to open, the first time. */
+void opal_plugin_report(struct opal_plugin *plugin);
 
 /* The table of its one parameter <framework>_<name>_priority. It must be listed or open. */
 const struct opal_param *opal_plugin_priority_param(struct opal_plugin *plugin);
