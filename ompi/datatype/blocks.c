@@ -15,47 +15,76 @@ struct blocks {
     size_t count, size;
 };
 
-/* Each block takes one move of width bytes if exact, and two otherwise. Width 0 is for any size. */
-static OPAL_ALWAYS_INLINE void copy_all(struct blocks blocks, size_t width, bool exact)
+/* How a block is copied, with moves of some width. */
+enum method { ONE_MOVE, TWO_MOVES, MANY_MOVES, LIBRARY };
+
+static OPAL_ALWAYS_INLINE void copy_one(const struct blocks *blocks, int64_t index,
+                                        enum method method, size_t width)
 {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < blocks.count; i++) {
-        char *to = blocks.to + (blocks.spacing == TO_PLACES ? blocks.places[i] : 0);
-        const char *from = blocks.from + (blocks.spacing == FROM_PLACES ? blocks.places[i] : 0);
-        if (exact)
-            memcpy(to, from, width);
-        else if (width)
-            ompi_copy_ends(to, from, blocks.size, width);
-        else
-            memcpy(to, from, blocks.size);
-        blocks.to += blocks.to_stride;
-        blocks.from += blocks.from_stride;
+    int64_t place = blocks->spacing == STRIDED ? 0 : blocks->places[index];
+    char *to = blocks->to + (blocks->spacing == TO_PLACES ? place : index * blocks->to_stride);
+    const char *from =
+        blocks->from + (blocks->spacing == FROM_PLACES ? place : index * blocks->from_stride);
+    if (method == ONE_MOVE) {
+        memcpy(to, from, width);
+    } else if (method == TWO_MOVES) {
+        ompi_copy_ends(to, from, blocks->size, width);
+    } else if (method == MANY_MOVES) {
+        for (size_t at = 0; at < blocks->size - width; at += width)
+            memcpy(to + at, from + at, width);
+        memcpy(to + blocks->size - width, from + blocks->size - width, width);
+    } else {
+        memcpy(to, from, blocks->size);
     }
+}
+
+static OPAL_ALWAYS_INLINE void advance(struct blocks *blocks, int64_t count)
+{
+    blocks->to += count * blocks->to_stride;
+    blocks->from += count * blocks->from_stride;
+    if (blocks->spacing != STRIDED)
+        blocks->places += count;
+    blocks->count -= count;
+}
+
+/* Small blocks go four at a time, or stepping the addresses would take longer than the moves. */
+static OPAL_ALWAYS_INLINE void copy_all(struct blocks blocks, enum method method, size_t width)
+{
+    for (; method <= TWO_MOVES && blocks.count >= 4; advance(&blocks, 4)) {
+        copy_one(&blocks, 0, method, width);
+        copy_one(&blocks, 1, method, width);
+        copy_one(&blocks, 2, method, width);
+        copy_one(&blocks, 3, method, width);
+    }
+    for (; blocks.count > 0; advance(&blocks, 1))
+        copy_one(&blocks, 0, method, width);
 }
 
 static OPAL_ALWAYS_INLINE void copy_by_size(struct blocks blocks)
 {
     size_t size = blocks.size;
     if (size == 8)
-        copy_all(blocks, 8, true);
+        copy_all(blocks, ONE_MOVE, 8);
     else if (size == 4)
-        copy_all(blocks, 4, true);
+        copy_all(blocks, ONE_MOVE, 4);
     else if (size == 16)
-        copy_all(blocks, 16, true);
+        copy_all(blocks, ONE_MOVE, 16);
     else if (size == 1)
-        copy_all(blocks, 1, true);
+        copy_all(blocks, ONE_MOVE, 1);
     else if (size < 4)
-        copy_all(blocks, 2, false);
+        copy_all(blocks, TWO_MOVES, 2);
     else if (size < 8)
-        copy_all(blocks, 4, false);
+        copy_all(blocks, TWO_MOVES, 4);
     else if (size < 16)
-        copy_all(blocks, 8, false);
+        copy_all(blocks, TWO_MOVES, 8);
     else if (size <= 32)
-        copy_all(blocks, 16, false);
+        copy_all(blocks, TWO_MOVES, 16);
     else if (size <= 64)
-        copy_all(blocks, 32, false);
+        copy_all(blocks, TWO_MOVES, 32);
+    else if (size <= 256)
+        copy_all(blocks, MANY_MOVES, 32);
     else
-        copy_all(blocks, 0, false);
+        copy_all(blocks, LIBRARY, 0);
 }
 
 void ompi_copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride,

@@ -6,10 +6,12 @@
 
 #include "ompi/datatype/blocks.h"
 
+#include <stdlib.h>
+
 enum {
-    /* Turns of up to this many bytes are moved by columns, in tiles that stay in the cache. */
     SMALL_TURN = 256,
-    TILE_TURNS = 64,
+    SMALL_TURNS_IN_TILE = 64,
+    INTERLEAVED_TURNS_IN_TILE = 8,
     FEW_TURNS = 4,
     BOUNCE_SIZE = 8192,
 };
@@ -53,6 +55,22 @@ static void move_columns(const struct rows *rows, const struct ompi_loop *loop, 
             move_columns(rows, part, memory + ompi_loop_place(part, turn), packed);
 }
 
+/* How many of count turns to move by columns at a time, or 0 if that does not pay. It pays when
+ * turns are small, and when they share cache lines, as the columns of a matrix do.
+ */
+static int64_t tile_turns(const struct ompi_loop *loop, int64_t count)
+{
+    if (loop->places)
+        return 0;
+    if (!loop->body)
+        return count;
+    if (count < FEW_TURNS)
+        return 0;
+    if (loop->size <= SMALL_TURN)
+        return SMALL_TURNS_IN_TILE;
+    return llabs(loop->stride) < OPAL_CACHE_LINE / 2 ? INTERLEAVED_TURNS_IN_TILE : 0;
+}
+
 static void move_turns(enum direction direction, const struct ompi_loop *loop, uintptr_t memory,
                        int64_t first, int64_t count, char *packed);
 
@@ -70,17 +88,18 @@ static void move_body(enum direction direction, const struct ompi_loop *loop, ui
 static void move_turns(enum direction direction, const struct ompi_loop *loop, uintptr_t memory,
                        int64_t first, int64_t count, char *packed)
 {
-    if (loop->body && (loop->places || loop->size > SMALL_TURN || count < FEW_TURNS)) {
-        for (int64_t i = 0; i < count; i++)
-            move_body(direction, loop, memory + ompi_loop_place(loop, first + i),
-                      packed + i * loop->size);
-    } else if (!loop->places) {
+    int64_t tile = tile_turns(loop, count);
+    if (tile) {
         struct rows rows = {direction, 0, loop->stride, loop->size};
-        for (int64_t i = 0; i < count; i += rows.count) {
-            rows.count = loop->body ? OPAL_MIN(count - i, TILE_TURNS) : count;
+        for (int64_t i = 0; i < count; i += tile) {
+            rows.count = OPAL_MIN(count - i, tile);
             move_columns(&rows, loop, memory + ompi_loop_place(loop, first + i),
                          packed + i * loop->size);
         }
+    } else if (loop->body) {
+        for (int64_t i = 0; i < count; i++)
+            move_body(direction, loop, memory + ompi_loop_place(loop, first + i),
+                      packed + i * loop->size);
     } else if (direction == PACK) {
         ompi_copy_from_places(packed, at(memory + loop->offset), loop->places + first, count,
                               loop->size);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Kernels are plain loops that the compiler vectorises. On x86-64 each is built twice, for any
- * processor and for AVX2; AArch64 always has its vector unit. An element's result depends on its
- * two operands alone, so neither alignment nor the instruction set changes it.
+/* Kernels are plain loops that the compiler vectorises. On x86-64 each is built for any
+ * processor, for AVX2 and for AVX-512; AArch64 always has its vector unit. An element's result
+ * depends on its two operands alone, so neither alignment nor the instruction set changes it.
  */
 #ifdef __clang__
 #define INDEPENDENT_TURNS _Pragma("clang loop vectorize(assume_safety)")
@@ -28,25 +28,48 @@
         }                                                                             \
     }
 
-/* A row of the tables below has the kernel for any processor, then the one for wide vectors. */
+/* A row of the tables below has one kernel for each instruction set. */
 #define SCALAR(name, T, formula) KERNEL(name, T, formula, , )
+#ifdef __x86_64__
+#define FOR(features) __attribute__((target(features)))
+#define VECTOR(name, T, formula)                                    \
+    KERNEL(name, T, formula, , INDEPENDENT_TURNS)                   \
+    KERNEL(name##_avx2, T, formula, FOR("avx2"), INDEPENDENT_TURNS) \
+    KERNEL(name##_avx512, T, formula, FOR("avx512bw,avx512dq,avx512vl"), INDEPENDENT_TURNS)
 #define SCALAR_ROW(name) \
     {                    \
-        name, name       \
+        name, name, name \
     }
-#ifdef __x86_64__
-#define VECTOR(name, T, formula)                  \
-    KERNEL(name, T, formula, , INDEPENDENT_TURNS) \
-    KERNEL(name##_avx2, T, formula, __attribute__((target("avx2"))), INDEPENDENT_TURNS)
-#define VECTOR_ROW(name)  \
-    {                     \
-        name, name##_avx2 \
+#define VECTOR_ROW(name)                 \
+    {                                    \
+        name, name##_avx2, name##_avx512 \
     }
-#define HAS_WIDE_VECTORS (__builtin_cpu_supports("avx2") != 0)
+enum { INSTRUCTION_SETS = 3 };
+
+/* Processors before VBMI2 slow their clock when they use AVX-512, so they stay with AVX2. */
+static int instruction_set(void)
+{
+    if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+        return 2;
+    return __builtin_cpu_supports("avx2") ? 1 : 0;
+}
 #else
 #define VECTOR(name, T, formula) KERNEL(name, T, formula, , INDEPENDENT_TURNS)
-#define VECTOR_ROW SCALAR_ROW
-#define HAS_WIDE_VECTORS false
+#define SCALAR_ROW(name) \
+    {                    \
+        name             \
+    }
+#define VECTOR_ROW(name) \
+    {                    \
+        name             \
+    }
+enum { INSTRUCTION_SETS = 1 };
+
+static int instruction_set(void)
+{
+    return 0;
+}
 #endif
 
 /* Integers add and multiply as unsigned ones of at least int's width, which wrap. */
@@ -76,22 +99,33 @@
         }                                                                                   \
     }
 
-/* Of two equal values, the one with the lower index wins. */
-#define LOCATION(name, V, I, beats)                                                                \
-    static void name(const void *a, const void *b, void *out, size_t size)                         \
-    {                                                                                              \
-        struct __attribute__((packed, may_alias)) {                                                \
-            V value;                                                                               \
-            I index;                                                                               \
-        } const *x = a, *y = b;                                                                    \
-        for (size_t at = 0; at < size; at += sizeof *x, x++, y++) {                                \
-            bool first = x->value beats y->value || (x->value == y->value && x->index < y->index); \
-            memmove((char *)out + at, first ? x : y, sizeof *x);                                   \
-        }                                                                                          \
+/* Of two equal values, the one with the lower index wins. Padding is left alone. */
+#define LOCATION(name, V, I, beats, index_at, stride)                                     \
+    static void name(const void *a, const void *b, void *out, size_t size)                \
+    {                                                                                     \
+        typedef V value __attribute__((aligned(1), may_alias));                           \
+        typedef I index __attribute__((aligned(1), may_alias));                           \
+        const char *x = a, *y = b;                                                        \
+        for (char *z = out; size; size -= sizeof(V) + sizeof(I)) {                        \
+            V u = *(const value *)x, v = *(const value *)y;                               \
+            I i = *(const index *)(x + (index_at)), j = *(const index *)(y + (index_at)); \
+            bool first = u beats v || (u == v && i < j);                                  \
+            *(value *)z = first ? u : v;                                                  \
+            *(index *)(z + (index_at)) = first ? i : j;                                   \
+            x += (stride), y += (stride), z += (stride);                                  \
+        }                                                                                 \
     }
-#define PAIR(suffix, V, I)             \
-    LOCATION(minloc_##suffix, V, I, <) \
-    LOCATION(maxloc_##suffix, V, I, >)
+#define WIDER(V, I) OPAL_MAX(sizeof(V), sizeof(I))
+#define PAIR(suffix, V, I)                                                  \
+    LOCATION(minloc_##suffix, V, I, <, sizeof(V), sizeof(V) + sizeof(I))    \
+    LOCATION(maxloc_##suffix, V, I, >, sizeof(V), sizeof(V) + sizeof(I))    \
+    LOCATION(padded_minloc_##suffix, V, I, <, WIDER(V, I), 2 * WIDER(V, I)) \
+    LOCATION(padded_maxloc_##suffix, V, I, >, WIDER(V, I), 2 * WIDER(V, I))
+#define PAIR_ROWS(suffix)                       \
+    {minloc_##suffix, padded_minloc_##suffix},  \
+    {                                           \
+        maxloc_##suffix, padded_maxloc_##suffix \
+    }
 
 // clang-format off
 INTEGER(VECTOR, 8, int8_t, uint8_t)
@@ -138,7 +172,7 @@ enum column { NONE, SUM, PROD, MIN, MAX, LAND, LOR, LXOR, BAND, BOR, BXOR, COMPL
         [MAX] = ROW(max_##suffix), [COMPLEX_PROD] = SCALAR_ROW(complex_prod_##suffix),     \
     }
 
-static ompi_kernel_fn *const kernels[OMPI_FORMAT_COUNT][COLUMNS][2] = {
+static ompi_kernel_fn *const kernels[OMPI_FORMAT_COUNT][COLUMNS][INSTRUCTION_SETS] = {
     [OMPI_FORMAT_I8] = INTEGER_ROWS(VECTOR_ROW, 8, i),
     [OMPI_FORMAT_I16] = INTEGER_ROWS(VECTOR_ROW, 16, i),
     [OMPI_FORMAT_I32] = INTEGER_ROWS(VECTOR_ROW, 32, i),
@@ -159,17 +193,17 @@ static ompi_kernel_fn *const kernels[OMPI_FORMAT_COUNT][COLUMNS][2] = {
 
 static const struct {
     MPI_Datatype type;
-    ompi_kernel_fn *minloc, *maxloc;
+    ompi_kernel_fn *minloc[2], *maxloc[2]; /* for packed and for padded pairs */
 } pair_kernels[] = {
-    {MPI_DOUBLE_INT, minloc_double_int, maxloc_double_int},
-    {MPI_FLOAT_INT, minloc_float_int, maxloc_float_int},
-    {MPI_2INT, minloc_int_int, maxloc_int_int},
-    {MPI_LONG_INT, minloc_long_int, maxloc_long_int},
-    {MPI_SHORT_INT, minloc_short_int, maxloc_short_int},
-    {MPI_LONG_DOUBLE_INT, minloc_long_double_int, maxloc_long_double_int},
-    {MPI_2INTEGER, minloc_int_int, maxloc_int_int},
-    {MPI_2REAL, minloc_float_float, maxloc_float_float},
-    {MPI_2DOUBLE_PRECISION, minloc_double_double, maxloc_double_double},
+    {MPI_DOUBLE_INT, PAIR_ROWS(double_int)},
+    {MPI_FLOAT_INT, PAIR_ROWS(float_int)},
+    {MPI_2INT, PAIR_ROWS(int_int)},
+    {MPI_LONG_INT, PAIR_ROWS(long_int)},
+    {MPI_SHORT_INT, PAIR_ROWS(short_int)},
+    {MPI_LONG_DOUBLE_INT, PAIR_ROWS(long_double_int)},
+    {MPI_2INTEGER, PAIR_ROWS(int_int)},
+    {MPI_2REAL, PAIR_ROWS(float_float)},
+    {MPI_2DOUBLE_PRECISION, PAIR_ROWS(double_double)},
 };
 
 #define INTEGERS(column) [OMPI_FAMILY_C_INTEGER] = (column), [OMPI_FAMILY_INTEGER] = (column)
@@ -190,16 +224,21 @@ static const uint8_t columns[OMPI_OP_SLOTS][OMPI_FAMILY_PAIR] = {
     [OMPI_OP_SLOT(MPI_BXOR)] = {INTEGERS(BXOR), [OMPI_FAMILY_BYTE] = BXOR},
 };
 
-ompi_kernel_fn *ompi_kernel_find(MPI_Op op, const struct ompi_datatype *type)
+ompi_kernel_fn *ompi_kernel_find_for_pair(MPI_Op op, MPI_Datatype pair, bool padded)
 {
-    if (type->family != OMPI_FAMILY_PAIR)
-        return kernels[type->format][columns[OMPI_OP_SLOT(op)][type->family]][HAS_WIDE_VECTORS];
     if (op != MPI_MINLOC && op != MPI_MAXLOC)
         return NULL;
     for (size_t i = 0; i < OPAL_COUNT_OF(pair_kernels); i++)
-        if (pair_kernels[i].type == type->handle)
-            return op == MPI_MINLOC ? pair_kernels[i].minloc : pair_kernels[i].maxloc;
+        if (pair_kernels[i].type == pair)
+            return (op == MPI_MINLOC ? pair_kernels[i].minloc : pair_kernels[i].maxloc)[padded];
     return NULL;
+}
+
+ompi_kernel_fn *ompi_kernel_find(MPI_Op op, const struct ompi_datatype *type)
+{
+    if (type->family == OMPI_FAMILY_PAIR)
+        return ompi_kernel_find_for_pair(op, type->handle, false);
+    return kernels[type->format][columns[OMPI_OP_SLOT(op)][type->family]][instruction_set()];
 }
 
 void ompi_kernel_first(const void *a, const void *b, void *out, size_t size)

@@ -138,13 +138,16 @@ int ompi_reducer_apply(const struct ompi_reducer *reducer, const void *a, const 
                        int64_t count)
 {
     const struct ompi_datatype *type = reducer->type;
+    MPI_Op op = reducer->op->handle;
     struct ompi_cursor left = ompi_cursor_of(a, count, type);
     struct ompi_cursor right = ompi_cursor_of(b, count, type);
     struct ompi_cursor result = ompi_cursor_of(out, count, type);
     if (!result.size)
         return MPI_SUCCESS;
-    if (reducer->kernel && type->dense) {
+    if (reducer->kernel && !result.type) {
         reducer->kernel(left.base, right.base, result.base, result.size);
+    } else if (type->family == OMPI_FAMILY_PAIR && (op == MPI_MINLOC || op == MPI_MAXLOC)) {
+        ompi_kernel_find_for_pair(op, type->handle, true)(a, b, out, result.size);
     } else if (reducer->kernel) {
         call_kernel_on_tiles(reducer, left, right, result);
     } else if (out == a && out != b) {

@@ -81,7 +81,7 @@ int main(void)
 {
     MPI_Init(NULL, NULL);
     uint64_t seed = 1;
-    for (int round = 0; round < 2000; round++) {
+    for (int round = 0; round < 10000; round++) {
         struct typemap map = random_typemap(&seed, 1 + round % 4);
         int count = map.count < 20 && round % 5 == 0 ? 70 + draw(&seed, 70) : draw(&seed, 6);
         struct typemap all = repeated(&map, count);

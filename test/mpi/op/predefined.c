@@ -170,8 +170,13 @@ static void check_pairing(const struct op *op, MPI_Datatype type, int family)
     }
 }
 
+/* Both operations, on the named type and on one derived from it. */
 #define CHECK_LOCATIONS(type, V, J)                                                            \
-    for (int sign = -1; sign <= 1; sign += 2) {                                                \
+    for (int form = 0; form < 4; form++) {                                                     \
+        int sign = form % 2 ? 1 : -1;                                                          \
+        MPI_Datatype used = type;                                                              \
+        if (form >= 2)                                                                         \
+            MPI_Type_dup(type, &used);                                                         \
         struct {                                                                               \
             V value;                                                                           \
             J index;                                                                           \
@@ -183,9 +188,11 @@ static void check_pairing(const struct op *op, MPI_Datatype type, int family)
                 sign * 10 * (int)(a[i].value - b[i].value) + (int)(b[i].index - a[i].index);   \
             want[i] = lead > 0 ? a[i] : b[i];                                                  \
         }                                                                                      \
-        CHECK_CLASS(MPI_Reduce_local(a, b, 700, type, sign < 0 ? MPI_MINLOC : MPI_MAXLOC), 0); \
+        CHECK_CLASS(MPI_Reduce_local(a, b, 700, used, sign < 0 ? MPI_MINLOC : MPI_MAXLOC), 0); \
         for (int i = 0; i < 700; i++)                                                          \
             CHECK(b[i].value == want[i].value && b[i].index == want[i].index);                 \
+        if (form >= 2)                                                                         \
+            MPI_Type_free(&used);                                                              \
     }
 
 static void check_locations(void)

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-enum { ROUNDS = 600 };
+enum { ROUNDS = 3000 };
 
 struct sample {
     uint64_t seed;
