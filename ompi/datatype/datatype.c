@@ -21,8 +21,7 @@ int ompi_datatype_dup(struct ompi_datatype *type, struct ompi_datatype **copy)
 /* A type is compiled when it is made, since the types that are made from it need its loops. */
 int ompi_datatype_commit(struct ompi_datatype *type)
 {
-    if (!type->committed)
-        type->committed = true;
+    type->committed = true;
     return MPI_SUCCESS;
 }
 

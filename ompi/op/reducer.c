@@ -98,11 +98,10 @@ static int call_user_on_copies(const struct ompi_reducer *reducer, struct ompi_c
     int64_t batch = OPAL_MIN(count, SCRATCH_SIZE / (llabs(type->extent) + 1) + 1);
     size_t span = ompi_datatype_span(type, batch, &first);
 
-    /* Functions often assign whole structs, so the padding up to the bounds must exist too. */
-    int64_t before = OPAL_MAX(type->true_lb - type->lb, 0);
-    int64_t after = OPAL_MAX(type->lb + type->extent - type->true_lb - type->true_extent, 0);
-    int64_t origin = (first - before) & -OPAL_CACHE_LINE;
-    size_t room = OPAL_ROUND_UP(span + after + (first - origin), OPAL_CACHE_LINE);
+    /* Functions often assign whole structs, so the padding around the data must exist too. */
+    int64_t padding = OPAL_MIN(llabs(type->extent), SCRATCH_SIZE);
+    int64_t origin = (first - padding) & -OPAL_CACHE_LINE;
+    size_t room = OPAL_ROUND_UP(first - origin + span + padding, OPAL_CACHE_LINE);
     char *memory = aligned_alloc(OPAL_CACHE_LINE, 2 * room);
     if (!memory)
         return opal_fail_memory();
