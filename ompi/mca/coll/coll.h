@@ -3,9 +3,11 @@
  *
  * Arguments are the standard's, in its order, and MPI_IN_PLACE and intercommunicators work as it
  * says. Which of them matter depends on the rank, so they come undecoded and are checked here.
+ * Arrays of counts, displacements and types are read before the call returns.
  */
 #pragma once
 
+#include "ompi/mpi/counts.h"
 #include "opal/util/error.h"
 
 #include <mpi.h>
@@ -32,14 +34,6 @@ struct ompi_coll_form {
 #define OMPI_PERSISTENT(request_) \
     ((struct ompi_coll_form){.request = (request_), .persistent = true})
 
-/* The caller's counts or displacements, of either width. They are read before the call returns. */
-struct ompi_coll_ints {
-    const void *values;
-    size_t width;
-};
-
-#define OMPI_COLL_INTS(array) ((struct ompi_coll_ints){(array), sizeof *(array)})
-
 int ompi_barrier(struct ompi_comm *comm, struct ompi_coll_form form);
 int ompi_bcast(void *buffer, int64_t count, MPI_Datatype type, int root, struct ompi_comm *comm,
                struct ompi_coll_form form);
@@ -48,35 +42,32 @@ int ompi_gather(const void *sendbuf, int64_t sendcount, MPI_Datatype sendtype, v
                 int64_t recvcount, MPI_Datatype recvtype, int root, struct ompi_comm *comm,
                 struct ompi_coll_form form);
 int ompi_gatherv(const void *sendbuf, int64_t sendcount, MPI_Datatype sendtype, void *recvbuf,
-                 struct ompi_coll_ints recvcounts, struct ompi_coll_ints displs,
-                 MPI_Datatype recvtype, int root, struct ompi_comm *comm,
-                 struct ompi_coll_form form);
+                 struct ompi_counts recvcounts, struct ompi_counts displs, MPI_Datatype recvtype,
+                 int root, struct ompi_comm *comm, struct ompi_coll_form form);
 int ompi_scatter(const void *sendbuf, int64_t sendcount, MPI_Datatype sendtype, void *recvbuf,
                  int64_t recvcount, MPI_Datatype recvtype, int root, struct ompi_comm *comm,
                  struct ompi_coll_form form);
-int ompi_scatterv(const void *sendbuf, struct ompi_coll_ints sendcounts,
-                  struct ompi_coll_ints displs, MPI_Datatype sendtype, void *recvbuf,
-                  int64_t recvcount, MPI_Datatype recvtype, int root, struct ompi_comm *comm,
-                  struct ompi_coll_form form);
+int ompi_scatterv(const void *sendbuf, struct ompi_counts sendcounts, struct ompi_counts displs,
+                  MPI_Datatype sendtype, void *recvbuf, int64_t recvcount, MPI_Datatype recvtype,
+                  int root, struct ompi_comm *comm, struct ompi_coll_form form);
 
 int ompi_allgather(const void *sendbuf, int64_t sendcount, MPI_Datatype sendtype, void *recvbuf,
                    int64_t recvcount, MPI_Datatype recvtype, struct ompi_comm *comm,
                    struct ompi_coll_form form);
 int ompi_allgatherv(const void *sendbuf, int64_t sendcount, MPI_Datatype sendtype, void *recvbuf,
-                    struct ompi_coll_ints recvcounts, struct ompi_coll_ints displs,
-                    MPI_Datatype recvtype, struct ompi_comm *comm, struct ompi_coll_form form);
+                    struct ompi_counts recvcounts, struct ompi_counts displs, MPI_Datatype recvtype,
+                    struct ompi_comm *comm, struct ompi_coll_form form);
 int ompi_alltoall(const void *sendbuf, int64_t sendcount, MPI_Datatype sendtype, void *recvbuf,
                   int64_t recvcount, MPI_Datatype recvtype, struct ompi_comm *comm,
                   struct ompi_coll_form form);
-int ompi_alltoallv(const void *sendbuf, struct ompi_coll_ints sendcounts,
-                   struct ompi_coll_ints sdispls, MPI_Datatype sendtype, void *recvbuf,
-                   struct ompi_coll_ints recvcounts, struct ompi_coll_ints rdispls,
-                   MPI_Datatype recvtype, struct ompi_comm *comm, struct ompi_coll_form form);
-int ompi_alltoallw(const void *sendbuf, struct ompi_coll_ints sendcounts,
-                   struct ompi_coll_ints sdispls, const MPI_Datatype *sendtypes, void *recvbuf,
-                   struct ompi_coll_ints recvcounts, struct ompi_coll_ints rdispls,
-                   const MPI_Datatype *recvtypes, struct ompi_comm *comm,
+int ompi_alltoallv(const void *sendbuf, struct ompi_counts sendcounts, struct ompi_counts sdispls,
+                   MPI_Datatype sendtype, void *recvbuf, struct ompi_counts recvcounts,
+                   struct ompi_counts rdispls, MPI_Datatype recvtype, struct ompi_comm *comm,
                    struct ompi_coll_form form);
+int ompi_alltoallw(const void *sendbuf, struct ompi_counts sendcounts, struct ompi_counts sdispls,
+                   const MPI_Datatype *sendtypes, void *recvbuf, struct ompi_counts recvcounts,
+                   struct ompi_counts rdispls, const MPI_Datatype *recvtypes,
+                   struct ompi_comm *comm, struct ompi_coll_form form);
 
 int ompi_reduce(const void *sendbuf, void *recvbuf, int64_t count, MPI_Datatype type, MPI_Op op,
                 int root, struct ompi_comm *comm, struct ompi_coll_form form);
@@ -85,7 +76,7 @@ int ompi_allreduce(const void *sendbuf, void *recvbuf, int64_t count, MPI_Dataty
 int ompi_reduce_scatter_block(const void *sendbuf, void *recvbuf, int64_t recvcount,
                               MPI_Datatype type, MPI_Op op, struct ompi_comm *comm,
                               struct ompi_coll_form form);
-int ompi_reduce_scatter(const void *sendbuf, void *recvbuf, struct ompi_coll_ints recvcounts,
+int ompi_reduce_scatter(const void *sendbuf, void *recvbuf, struct ompi_counts recvcounts,
                         MPI_Datatype type, MPI_Op op, struct ompi_comm *comm,
                         struct ompi_coll_form form);
 int ompi_scan(const void *sendbuf, void *recvbuf, int64_t count, MPI_Datatype type, MPI_Op op,
@@ -97,19 +88,19 @@ int ompi_neighbor_allgather(const void *sendbuf, int64_t sendcount, MPI_Datatype
                             void *recvbuf, int64_t recvcount, MPI_Datatype recvtype,
                             struct ompi_comm *comm, struct ompi_coll_form form);
 int ompi_neighbor_allgatherv(const void *sendbuf, int64_t sendcount, MPI_Datatype sendtype,
-                             void *recvbuf, struct ompi_coll_ints recvcounts,
-                             struct ompi_coll_ints displs, MPI_Datatype recvtype,
+                             void *recvbuf, struct ompi_counts recvcounts,
+                             struct ompi_counts displs, MPI_Datatype recvtype,
                              struct ompi_comm *comm, struct ompi_coll_form form);
 int ompi_neighbor_alltoall(const void *sendbuf, int64_t sendcount, MPI_Datatype sendtype,
                            void *recvbuf, int64_t recvcount, MPI_Datatype recvtype,
                            struct ompi_comm *comm, struct ompi_coll_form form);
-int ompi_neighbor_alltoallv(const void *sendbuf, struct ompi_coll_ints sendcounts,
-                            struct ompi_coll_ints sdispls, MPI_Datatype sendtype, void *recvbuf,
-                            struct ompi_coll_ints recvcounts, struct ompi_coll_ints rdispls,
+int ompi_neighbor_alltoallv(const void *sendbuf, struct ompi_counts sendcounts,
+                            struct ompi_counts sdispls, MPI_Datatype sendtype, void *recvbuf,
+                            struct ompi_counts recvcounts, struct ompi_counts rdispls,
                             MPI_Datatype recvtype, struct ompi_comm *comm,
                             struct ompi_coll_form form);
-int ompi_neighbor_alltoallw(const void *sendbuf, struct ompi_coll_ints sendcounts,
-                            struct ompi_coll_ints sdispls, const MPI_Datatype *sendtypes,
-                            void *recvbuf, struct ompi_coll_ints recvcounts,
-                            struct ompi_coll_ints rdispls, const MPI_Datatype *recvtypes,
+int ompi_neighbor_alltoallw(const void *sendbuf, struct ompi_counts sendcounts,
+                            struct ompi_counts sdispls, const MPI_Datatype *sendtypes,
+                            void *recvbuf, struct ompi_counts recvcounts,
+                            struct ompi_counts rdispls, const MPI_Datatype *recvtypes,
                             struct ompi_comm *comm, struct ompi_coll_form form);

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* One description for every collective call. Data is seen in its packed form, which is the same on
+ * all ranks whatever datatypes they use.
+ */
+#pragma once
+
+#include "ompi/datatype/cursor.h"
+
+enum ompi_coll_kind {
+    OMPI_COLL_BARRIER,
+    OMPI_COLL_BCAST,
+    OMPI_COLL_GATHER,
+    OMPI_COLL_GATHERV,
+    OMPI_COLL_SCATTER,
+    OMPI_COLL_SCATTERV,
+    OMPI_COLL_ALLGATHER, /* and its v form */
+    OMPI_COLL_ALLTOALL,
+    OMPI_COLL_ALLTOALLV, /* and the w form */
+    OMPI_COLL_REDUCE,
+    OMPI_COLL_ALLREDUCE,
+    OMPI_COLL_REDUCE_SCATTER,
+    OMPI_COLL_SCAN,
+    OMPI_COLL_EXSCAN,
+    OMPI_COLL_NEIGHBOR_ALLGATHER,
+    OMPI_COLL_NEIGHBOR_ALLTOALL,
+    OMPI_COLL_KINDS,
+};
+
+enum { OMPI_COLL_MAX_COMPONENTS = 8 };
+
+/* The ranks that take part in a call: a communicator, or some of one. */
+struct ompi_coll_team {
+    struct ompi_comm *comm;
+    const int *members; /* their ranks in comm, or NULL for all of them in order */
+    int size, rank;
+    bool one_node;
+    int chosen;                           /* the component whose rule was chosen last */
+    void *kept[OMPI_COLL_MAX_COMPONENTS]; /* by each component */
+};
+
+static inline int ompi_coll_member(const struct ompi_coll_team *team, int rank)
+{
+    return team->members ? team->members[rank] : rank;
+}
+
+/* What a rank sends or receives: a block for each rank, or one block that serves for all. */
+struct ompi_coll_side {
+    struct ompi_cursor first;
+    size_t stride;                    /* the size of first where blocks follow it, else 0 */
+    const struct ompi_cursor *blocks; /* instead, where they are uneven */
+};
+
+#define OMPI_COLL_UNKNOWN_BYTES SIZE_MAX
+
+/* In a call that is in place, send and recv overlap. A broadcast has its buffer in both.
+ * Reductions have their data in single runs of bytes.
+ */
+struct ompi_coll_call {
+    struct ompi_coll_schedule *schedule; /* which receives its steps */
+    struct ompi_coll_team *team;
+    enum ompi_coll_kind kind;
+    uint32_t number; /* of collectives on the communicator before this one */
+    int tag;
+    int root;
+    bool in_place;
+    size_t bytes; /* in the largest block, where all ranks know that */
+    struct ompi_coll_side send, recv;
+};
+
+/* The size bytes of data that begin start bytes on. */
+static inline struct ompi_cursor ompi_coll_slice(struct ompi_cursor data, size_t start, size_t size)
+{
+    data.offset += start;
+    data.size = data.offset + size;
+    return data;
+}
+
+static inline struct ompi_cursor ompi_coll_block(const struct ompi_coll_side *side, int rank)
+{
+    if (side->blocks)
+        return side->blocks[rank];
+    return ompi_coll_slice(side->first, (size_t)rank * side->stride,
+                           ompi_cursor_left(&side->first));
+}
+
+static inline size_t ompi_coll_block_size(const struct ompi_coll_side *side, int rank)
+{
+    return ompi_cursor_left(side->blocks ? &side->blocks[rank] : &side->first);
+}
+
+/* Sides that lie in plain memory. */
+static inline struct ompi_coll_side ompi_coll_one_block(const void *bytes, size_t size)
+{
+    return (struct ompi_coll_side){.first = ompi_cursor_of_bytes(bytes, size)};
+}
+
+static inline struct ompi_coll_side ompi_coll_even_blocks(const void *bytes, size_t size)
+{
+    return (struct ompi_coll_side){.first = ompi_cursor_of_bytes(bytes, size), .stride = size};
+}
+
+/* A reduction's operand and result. */
+static inline const char *ompi_coll_input(const struct ompi_coll_call *call)
+{
+    return ompi_cursor_run(&call->send.first);
+}
+
+static inline char *ompi_coll_output(const struct ompi_coll_call *call)
+{
+    return ompi_cursor_run(&call->recv.first);
+}
+
+/* The order of reductions. The result for the ranks from first up to end is that of the ranks
+ * before the middle, combined with that of the rest. Every algorithm keeps to this one tree, so
+ * the choice between them never shows in the bits of a result.
+ */
+static inline int ompi_coll_middle(int first, int end)
+{
+    return first + (end - first) / 2;
+}

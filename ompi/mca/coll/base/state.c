@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What a communicator keeps for its collectives, and the beginning and end of each call. */
+#include "ompi/mca/coll/base/base.h"
+#include "ompi/runtime/rte.h"
+
+#include <stdlib.h>
+
+struct ompi_coll_state {
+    struct ompi_coll_team team;
+    uint32_t calls;
+    uint32_t persistent_calls;
+};
+
+/* A tag holds the kind of call, so that ranks in different collectives never match. Persistent
+ * calls are numbered apart, since the others would come round to their numbers.
+ */
+enum { KIND_BITS = 5, NUMBER_MASK = (1 << (30 - KIND_BITS)) - 1, PERSISTENT_TAG = 1 << 30 };
+
+static_assert(OMPI_COLL_KINDS <= 1 << KIND_BITS, "a kind fits in a tag");
+
+int64_t ompi_coll_node_of(const struct ompi_comm *comm, int rank)
+{
+    uint32_t node;
+    return ompi_rte_node_of(ompi_group_name(comm->group, rank), &node) ? -1 : (int64_t)node;
+}
+
+static bool is_within_job(const struct ompi_group *group)
+{
+    for (int i = 0; i < group->range_count; i++)
+        if (!opal_jobid_equal(group->ranges[i].first.job, ompi_rte.name.job))
+            return false;
+    return true;
+}
+
+static bool is_on_one_node(const struct ompi_comm *comm)
+{
+    if (ompi_rte.node_count == 1 && is_within_job(comm->group))
+        return true;
+    int64_t node = ompi_coll_node_of(comm, comm->rank);
+    for (int rank = 0; rank < comm->size; rank++)
+        if (ompi_coll_node_of(comm, rank) != node)
+            return false;
+    return node >= 0;
+}
+
+static OPAL_NOINLINE bool create_state(struct ompi_comm *comm)
+{
+    comm->coll = malloc(sizeof *comm->coll);
+    if (!comm->coll)
+        return false;
+    *comm->coll = (struct ompi_coll_state){
+        .team = {.comm = comm,
+                 .size = comm->size,
+                 .rank = comm->rank,
+                 .one_node = !ompi_comm_is_inter(comm) && is_on_one_node(comm)},
+    };
+    return true;
+}
+
+void ompi_coll_state_destroy(struct ompi_coll_state *state)
+{
+    if (state)
+        ompi_coll_team_clear(&state->team);
+    free(state);
+}
+
+/* Make the call the next one on comm. */
+static void number_call(struct ompi_coll_call *call, struct ompi_comm *comm)
+{
+    struct ompi_coll_state *state = comm->coll;
+    bool persistent = call->schedule->form.persistent;
+    call->team = &state->team;
+    call->number = persistent ? state->persistent_calls++ : state->calls++;
+    call->tag = (int)((call->number & NUMBER_MASK) << KIND_BITS | call->kind);
+    if (persistent)
+        call->tag |= PERSISTENT_TAG;
+}
+
+int ompi_coll_begin(struct ompi_coll_call *call, enum ompi_coll_kind kind, struct ompi_comm *comm,
+                    struct ompi_coll_form form)
+{
+    if (OPAL_UNLIKELY(!comm->coll) && !create_state(comm))
+        return opal_fail_memory();
+    call->schedule = ompi_coll_schedule_create(comm, form);
+    if (!call->schedule)
+        return opal_fail_memory();
+    call->kind = kind;
+    call->root = 0;
+    call->in_place = false;
+    call->bytes = OMPI_COLL_UNKNOWN_BYTES;
+    call->send = call->recv = (struct ompi_coll_side){0};
+    number_call(call, comm);
+    return MPI_SUCCESS;
+}
+
+bool ompi_coll_localise(const struct ompi_coll_call *call, struct ompi_coll_call *local)
+{
+    struct ompi_comm *comm = call->team->comm->local;
+    if (!comm->coll && !create_state(comm)) {
+        ompi_coll_fail(call->schedule, opal_fail_memory());
+        return false;
+    }
+    *local = *call;
+    number_call(local, comm);
+    return true;
+}
+
+int ompi_coll_finish(const struct ompi_coll_call *call)
+{
+    ompi_coll_plan(call);
+    return ompi_coll_schedule_submit(call->schedule);
+}
