@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The benchmark's cases. To add a family, write families/NAME.c and give it rows here."""
+from dataclasses import dataclass, replace
+
+KIB, MIB, MB = 1 << 10, 1 << 20, 10**6
+
+
+@dataclass(frozen=True)
+class Case:
+    """A row of a family's bench_cases[] at one size, which the program itself measures."""
+    family: str
+    name: str
+    size: int = 0
+    offset: int = 0  # of the buffers from a page
+    unit: str = "us"
+    group: str = "two"
+    ranks: int = 2
+    jobs: int = 1  # copies that run at once
+    tcp: bool = False
+
+    @property
+    def label(self) -> str:
+        size = next((f"{self.size // unit}{letter}" for unit, letter in ((MIB, "m"), (KIB, "k"))
+                     if self.size >= unit and self.size % unit == 0), str(self.size))
+        sized = self.size or self.family == "p2p"
+        return (f"{self.group}/{self.name}" + (f"-{size}" if sized else "")
+                + (f"+{self.offset}" if self.offset else "")
+                + (f"-n{self.ranks}" if self.ranks != 2 else "")
+                + (f"-x{self.jobs}" if self.jobs != 1 else ""))
+
+
+@dataclass(frozen=True)
+class Command:
+    """A whole command, which the driver times. {mpirun}, {tag} and {program} are filled in."""
+    label: str
+    words: str
+    program: str = ""  # in programs/
+    stdin: int = 0  # bytes to feed it
+    stdout: int = 0  # bytes that it must print, at least
+    unit: str = "ms"
+    group: str = "launch"
+
+
+def sized(family: str, name: str, *sizes: int) -> list[Case]:
+    return [Case(family, name, size) for size in sizes or [0]]
+
+
+LAUNCH: list[Case | Command] = [
+    Command("launch/startup", "{mpirun} -n 2 {program}", "startup"),
+    Command("launch/startup-n32", "{mpirun} -n 32 {program}", "startup"),
+    Command("launch/singleton", "{program}", "startup"),
+    Command("launch/true-n64", "{mpirun} -n 64 /bin/true"),
+    Command("launch/stdout", f"{{mpirun}} -n 2 {{program}} write {64 * MB}", "streams",
+            stdout=128 * MB),
+    Command("launch/stdout-tagged", f"{{mpirun}} {{tag}} -n 2 {{program}} write {64 * MB}",
+            "streams", stdout=128 * MB),
+    Command("launch/stdin", f"{{mpirun}} -n 1 {{program}} read {64 * MB}", "streams",
+            stdin=64 * MB),
+    Case("footprint", "memory", unit="MB", group="footprint"),
+    Case("footprint", "memory", unit="MB", group="footprint", ranks=32),
+    Case("footprint", "idle_cpu", unit="%", group="footprint"),
+]
+
+TWO_RANKS = [
+    *sized("p2p", "pingpong", 8, 320, 5 * KIB, 48 * KIB, 768 * KIB, 12 * MIB),
+    *sized("p2p", "stream", 8, 1536, 192 * KIB),
+    *sized("p2p", "halo", 128, 24 * KIB),
+    *sized("p2p", "deep_queue", 8),
+    *sized("datatype", "vector", 48000),
+    *sized("datatype", "face", 216 * KIB),
+    *sized("coll", "barrier"),
+    *sized("coll", "allreduce", 8, 6 * KIB, 1536 * KIB),
+    *sized("coll", "iallreduce", 64),
+    *sized("coll", "bcast", 8, 384 * KIB),
+    *sized("coll", "reduce_scatter", 96 * KIB),
+    *sized("coll", "allgather", 3 * KIB),
+    *sized("coll", "alltoall", 64, 96 * KIB),
+    *sized("coll", "comm_dup"),
+    *sized("coll", "comm_split"),
+    *sized("rma", "put", 8),
+    *sized("rma", "fetch_add", 8),
+    *sized("io", "write_all", 2 * MIB),
+]
+
+CROWDED = [
+    *(replace(case, group="crowded", ranks=8) for case in TWO_RANKS),
+    Case("p2p", "polling", 8, group="crowded", ranks=8),
+    Case("coll", "barrier", group="packed", ranks=32),
+    Case("coll", "allreduce", 8, group="packed", jobs=2),
+]
+
+TCP = [replace(case, group="tcp", tcp=True)
+       for case in sized("p2p", "pingpong", 8, 768 * KIB) + sized("p2p", "stream", 8)]
+
+# The sizes between the samples above, unaligned buffers, and the remaining collectives.
+SWEEP = [replace(case, group="sweep") for case in [
+    *sized("p2p", "pingpong", 0, *(1 << power for power in range(25))),
+    *(Case("p2p", "pingpong", size, offset=3) for size in (1000, 50000, 1000000)),
+    *(case for name in ("reduce", "gather", "scatter") for case in sized("coll", name, 8, 96 * KIB))
+]]
+
+CASES: list[Case | Command] = [*LAUNCH, *TWO_RANKS, *CROWDED, *TCP, *SWEEP]

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A collective write in which the ranks' pieces interleave, to a file in the current folder. */
+#include "../harness.h"
+
+enum { PIECE = 256 };
+
+static MPI_File file;
+
+static void open_file(struct bench *b)
+{
+    MPI_Datatype pieces;
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    MPI_File_open(MPI_COMM_WORLD, "bench.data",
+                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+    MPI_Type_vector(b->bytes / PIECE, PIECE, PIECE * b->size, MPI_BYTE, &pieces);
+    MPI_Type_commit(&pieces);
+    MPI_File_set_view(file, (MPI_Offset)b->rank * PIECE, MPI_BYTE, pieces, "native", MPI_INFO_NULL);
+    MPI_Type_free(&pieces);
+}
+
+static void write_all(struct bench *b)
+{
+    bench_write(b->out, b->bytes, bench_seed(b, b->rank));
+    MPI_File_write_at_all(file, 0, b->out, b->bytes, MPI_BYTE, MPI_STATUS_IGNORE);
+}
+
+static void check_and_close(struct bench *b)
+{
+    MPI_File_read_at_all(file, 0, b->in, b->bytes, MPI_BYTE, MPI_STATUS_IGNORE);
+    b->turn--;
+    bench_check(b->in, b->bytes, bench_seed(b, b->rank));
+    MPI_File_close(&file);
+}
+
+const struct bench_case bench_cases[] = {
+    {"write_all", write_all, .blocks = 1, .setup = open_file, .teardown = check_and_close},
+    {0},
+};
