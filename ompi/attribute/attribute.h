@@ -82,7 +82,10 @@ OPAL_MUST_CHECK int ompi_attribute_delete(struct ompi_attribute_owner owner, int
 OPAL_MUST_CHECK int ompi_attribute_find(struct ompi_attribute_owner owner, int key,
                                         struct ompi_attribute_value **value);
 
-/* As C programs ask: value is really a void **. */
+/* Answer a C program, whose value is really a void **, with what was found or NULL. */
+void ompi_attribute_report(struct ompi_attribute_value *found, void *value, int *flag);
+
+/* Find and report. */
 OPAL_MUST_CHECK int ompi_attribute_get(struct ompi_attribute_owner owner, int key, void *value,
                                        int *flag);
 

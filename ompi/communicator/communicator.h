@@ -24,11 +24,11 @@ struct ompi_comm {
     struct ompi_errors errors;
     struct ompi_session *session; /* NULL in the world model */
     struct ompi_attributes attributes;
-    char *name;     /* or NULL */
-    unsigned hints; /* the ompi_comm_hint bits that the program has asserted */
+    char *name;      /* or NULL */
+    bool handed_out; /* the program has its handle, and has not freed it */
+    unsigned hints;  /* the ompi_comm_hint bits that the program has asserted */
 
     uint64_t creations; /* how many communicators all its processes have made from it together */
-    struct ompi_comm_tally *tallies; /* the same, for each part of them and tag */
 };
 
 enum ompi_comm_hint {
@@ -48,8 +48,8 @@ OPAL_MUST_CHECK int ompi_comm_open_world(void);
 /* For the start of MPI_Finalize: run the delete callbacks of MPI_COMM_SELF, then the world's. */
 OPAL_MUST_CHECK int ompi_comm_clear_world_attributes(void);
 
-/* Destroy what is left of a session's communicators, or with NULL of the world model's. No message
- * on them may be under way, and the transports must still be open.
+/* Free the communicators that the program has left of a session, or with NULL of the world model.
+ * No callbacks run. The transports must still be open.
  */
 void ompi_comm_close_all(const struct ompi_session *session);
 
@@ -71,6 +71,13 @@ static inline MPI_Comm ompi_comm_handle(const struct ompi_comm *comm)
 static inline bool ompi_comm_is_inter(const struct ompi_comm *comm)
 {
     return comm->local != NULL;
+}
+
+/* Note that the program gets the reference to comm, which may be NULL. */
+static inline void ompi_comm_hand_out(struct ompi_comm *comm)
+{
+    if (comm)
+        comm->handed_out = true;
 }
 
 /* For messages to people: its name, or a description. */

@@ -24,7 +24,7 @@ struct ompi_group {
     /* Each range is as long as it can be, so equal groups have equal ranges. */
     struct ompi_group_range *ranges;
     int range_count;
-    int *ranks_by_name; /* an index that groups of many ranges make when first searched */
+    int *index; /* a hash table of members, which a group of many ranges makes when searched */
 };
 
 /* What every call that yields no members returns. It is never destroyed. */
