@@ -16,6 +16,7 @@ struct orte_host {
     uint32_t port;      /* of ssh, or 0 */
     uint32_t slots;     /* 0 if not stated */
     uint32_t max_slots; /* a limit that oversubscription obeys too, or 0 */
+    bool local;         /* known to be this machine, whatever its name */
     bool detect;        /* without stated slots: one for each core, not one for the mention */
 };
 
@@ -29,6 +30,14 @@ struct orte_hosts {
 /* Add a copy of host. The first addition gives the list its origin. */
 OPAL_MUST_CHECK int orte_hosts_add(struct orte_hosts *hosts, const struct orte_host *host,
                                    const char *origin);
+
+OPAL_MUST_CHECK int orte_hosts_add_all(struct orte_hosts *hosts, const struct orte_hosts *more);
+
+/* A node's slots with one more mention, where 0 is one for each core. */
+uint32_t orte_host_add_slots(const struct orte_host *host, uint32_t slots, bool mentioned_before);
+
+/* Refuse a name that no host has, and that ssh or a shell might take for something else. */
+OPAL_MUST_CHECK int orte_host_check_name(const char *name);
 
 /* Add the hosts of "a,b:4,[::1]:2", or those of a hostfile in Open MPI's or MPICH's form. */
 OPAL_MUST_CHECK int orte_hosts_parse(struct orte_hosts *hosts, const char *text);

@@ -44,5 +44,7 @@ void orte_job_spec_destroy(struct orte_job_spec *spec);
 struct orte_app_spec *orte_job_spec_add_app(struct orte_job_spec *spec, char *const *argv,
                                             uint32_t count);
 
+void orte_app_spec_clear(struct orte_app_spec *app);
+
 /* Unpacking creates *spec, which the caller destroys also after an error. */
 void orte_job_spec_codec(struct opal_dss *dss, struct orte_job_spec **spec);

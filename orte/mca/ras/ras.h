@@ -13,6 +13,7 @@ struct orte_node {
     uint32_t slots;               /* 0 for one on each core; see orte_node_slots() */
     uint32_t max_slots;           /* 0 for no such limit */
     const char *limit;            /* who stated the slots, or NULL if they are no limit */
+    bool listed;                  /* takes ranks */
     uint32_t used;                /* by the ranks of claimed maps */
     struct orte_machine *machine; /* NULL until orte_allocation_learn(); see orte_node_machine() */
 };

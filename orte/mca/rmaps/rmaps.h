@@ -28,6 +28,8 @@ struct orte_bindings {
     uint32_t *ranks;      /* by local rank */
     hwloc_bitmap_t *cpus; /* by local rank: the kernel's CPU numbers, or NULL for an unbound rank */
     hwloc_bitmap_t taken; /* what later jobs on the machine avoid, until these are destroyed */
+    bool claimed;
+    char *report; /* with --report-bindings: lines for the job's stderr */
 };
 
 /* A daemon passes its vpid and orte_machine_local(). The machine is loaded only if need be. */
@@ -37,12 +39,12 @@ OPAL_MUST_CHECK int orte_bindings_create(const struct orte_job_spec *spec,
                                          struct orte_bindings **bindings);
 void orte_bindings_destroy(struct orte_bindings *bindings);
 
-/* What --display-allocation and --display-map (for stdout) and --report-bindings (for stderr) ask
- * of the HNP, for the caller to free. Each is NULL if it is not asked for.
+/* What --display-allocation, --display-map and --do-not-launch ask the HNP to write on the job's
+ * stdout, for the caller to free. NULL if nothing is asked for.
  */
 OPAL_MUST_CHECK int orte_rmaps_draw(const struct orte_job_spec *spec,
                                     const struct orte_allocation *allocation,
-                                    const struct orte_map *map, char **out, char **err);
+                                    const struct orte_map *map, char **text);
 
 #define ORTE_RMAPS_VERSION 1
 

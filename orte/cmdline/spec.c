@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The job description. */
+#include "orte/cmdline/spec.h"
+
+#include "opal/util/strv.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+struct orte_job_spec *orte_job_spec_create(void)
+{
+    struct orte_job_spec *spec = calloc(1, sizeof *spec);
+
+    if (!spec || opal_strv_add_all(&spec->env, environ)) {
+        orte_job_spec_destroy(spec);
+        return NULL;
+    }
+    spec->cwd = get_current_dir_name();
+    return spec;
+}
+
+void orte_app_spec_clear(struct orte_app_spec *app)
+{
+    opal_strv_free(app->argv);
+    opal_strv_free(app->env);
+    free(app->wdir);
+    free(app->path);
+    free(app->pset);
+    orte_hosts_clear(&app->hostfile);
+    orte_hosts_clear(&app->hosts);
+    *app = (struct orte_app_spec){0};
+}
+
+void orte_job_spec_destroy(struct orte_job_spec *spec)
+{
+    if (!spec)
+        return;
+    for (uint32_t i = 0; i < spec->app_count; i++)
+        orte_app_spec_clear(&spec->apps[i]);
+    free(spec->apps);
+    opal_strv_free(spec->env);
+    free(spec->cwd);
+    free(spec->wait_for_debugger);
+    orte_policy_clear(&spec->policy);
+    orte_iof_options_clear(&spec->iof);
+    free(spec);
+}
+
+struct orte_app_spec *orte_job_spec_add_app(struct orte_job_spec *spec, char *const *argv,
+                                            uint32_t count)
+{
+    struct orte_app_spec *apps = reallocarray(spec->apps, spec->app_count + 1, sizeof *apps);
+
+    if (!apps)
+        return NULL;
+    spec->apps = apps;
+    struct orte_app_spec *app = &apps[spec->app_count++];
+    *app = (struct orte_app_spec){.count = count};
+    return opal_strv_add_all(&app->argv, argv) ? NULL : app;
+}
+
+static void app_codec(struct opal_dss *dss, struct orte_app_spec *app)
+{
+    opal_dss_strv(dss, &app->argv);
+    opal_dss_strv(dss, &app->env);
+    opal_dss_string(dss, &app->wdir);
+    opal_dss_string(dss, &app->path);
+    opal_dss_string(dss, &app->pset);
+    opal_dss_u32(dss, &app->count);
+    orte_hosts_codec(dss, &app->hostfile);
+    orte_hosts_codec(dss, &app->hosts);
+}
+
+void orte_job_spec_codec(struct opal_dss *dss, struct orte_job_spec **place)
+{
+    if (opal_dss_unpacking(dss))
+        *place = calloc(1, sizeof **place);
+    struct orte_job_spec *spec = *place;
+    if (!spec) {
+        opal_dss_reject(dss, opal_fail_memory());
+        return;
+    }
+    spec->apps = opal_dss_array(dss, spec->apps, &spec->app_count, sizeof *spec->apps);
+    for (uint32_t i = 0; i < spec->app_count; i++)
+        app_codec(dss, &spec->apps[i]);
+    opal_dss_strv(dss, &spec->env);
+    opal_dss_string(dss, &spec->cwd);
+    orte_policy_codec(dss, &spec->policy);
+    orte_iof_options_codec(dss, &spec->iof);
+    opal_dss_double(dss, &spec->timeout);
+    opal_dss_u32(dss, &spec->universe_size);
+    opal_dss_string(dss, &spec->wait_for_debugger);
+    opal_dss_bool(dss, &spec->get_stack_traces);
+    opal_dss_bool(dss, &spec->report_bindings);
+    opal_dss_bool(dss, &spec->display_allocation);
+    opal_dss_bool(dss, &spec->display_map);
+    opal_dss_bool(dss, &spec->do_not_launch);
+}
