@@ -84,8 +84,8 @@ void orte_iof_job_hurry(struct opal_jobid job, double seconds);
 /* Forget the job, at any stage. A pending done is not called. An unknown job is ignored. */
 void orte_iof_job_close(struct opal_jobid job);
 
-/* Add text to a stream of an open job, as if source had written it. For ORTE_IOF_STDDIAG the vpid
- * may be a wildcard. This is how a daemon speaks to the job's owner, wherever that is.
+/* Add text to a stream of an open job, as if source had written it. Text from a wildcard vpid is
+ * not tagged. This is how a daemon speaks to the job's owner, wherever that is.
  */
 void orte_iof_output(struct opal_name source, enum orte_iof_stream stream, const char *text);
 
@@ -108,7 +108,8 @@ struct orte_iof_pull {
     struct orte_iof_style style;
     /* An observer never slows the job. If it falls behind it loses output, and is told how much. */
     bool observer;
-    /* Optional: writing to fd failed. Later output is dropped. */
+    void (*missed)(void *arg, uint64_t bytes); /* optional */
+    /* Optional: writing to fd failed, as opal_error_text() says. Later output is dropped. */
     void (*failed)(void *arg, int error_number);
     void *arg;
 };
@@ -121,9 +122,14 @@ OPAL_MUST_CHECK int orte_iof_pull(const struct orte_iof_pull *pull, struct orte_
  */
 void orte_iof_close(struct orte_iof_sink *sink, void (*done)(void *arg), void *arg);
 
-/* For mpirun, before the job is opened: push descriptor 0, and pull to 1 and 2 as options say. */
+/* How options divide a job's output between the submitter's descriptors 1 and 2. */
+void orte_iof_stdio_pulls(struct opal_jobid job, const struct orte_iof_options *options,
+                          struct orte_iof_pull pulls[2]);
+
+/* For mpirun, before the job is opened: make those pulls, and push descriptor 0. */
 OPAL_MUST_CHECK int orte_iof_connect_stdio(struct opal_jobid job,
                                            const struct orte_iof_options *options);
 
-/* The RML has lost a daemon or a tool: stop waiting for it. */
+/* The RML has lost a daemon or a tool: stop waiting for it. The IOF hears by itself of neighbours.
+ */
 void orte_iof_peer_lost(struct opal_name peer);
