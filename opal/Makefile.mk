@@ -42,3 +42,4 @@ nobase_api_HEADERS += \
 	%D%/util/shm.h \
 	%D%/util/strv.h \
 	%D%/util/text.h
+nobase_api_HEADERS += opal/util/copy.h

@@ -77,6 +77,7 @@ int ompi_session_create(const struct ompi_info *hints, struct ompi_errhandler *h
 
 int ompi_session_finalize(struct ompi_session *session)
 {
+    ompi_bsend_close(&session->buffer);
     ompi_p2p_flush();
     ompi_comm_close_all(session);
     ompi_errors_clear(&session->errors);

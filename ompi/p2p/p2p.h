@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ompi/datatype/cursor.h"
+#include "ompi/p2p/peer.h"
 #include "ompi/request/request.h"
 
 /* Open the transports and publish this process's addresses; and the reverse. */
@@ -11,6 +12,10 @@ void ompi_p2p_close(void);
 
 /* Wait until all that was sent has left this process. Before the last fence. */
 void ompi_p2p_flush(void);
+
+/* Wait for the messages in a buffer of MPI_Bsend, which may be NULL, and detach it. */
+struct ompi_bsend_buffer;
+void ompi_bsend_close(struct ompi_bsend_buffer **buffer);
 
 /* A communicator has several planes, and messages match only within one. */
 enum ompi_plane {
@@ -28,11 +33,14 @@ struct ompi_endpoint {
      */
     uint64_t id;
     struct ompi_context *contexts[OMPI_PLANE_COUNT]; /* the queues, made on first use */
-    struct ompi_peer **peers;                        /* a cache, by rank */
-    struct ompi_bsend_buffer *buffer;                /* from MPI_Comm_attach_buffer */
+    struct ompi_route *routes;                       /* a bounded cache of peers, by rank */
+    unsigned route_mask;
+    struct ompi_bsend_buffer *buffer; /* from MPI_Comm_attach_buffer */
 };
 
-/* Set id, with the rest zero, to open an endpoint. Close it when the communicator is destroyed. */
+/* Set id, with the rest zero, to open an endpoint. Close it when the communicator is destroyed.
+ * Messages on OMPI_PLANE_SETUP outlast that, for the next endpoint with the same id.
+ */
 void ompi_endpoint_close(struct ompi_endpoint *endpoint);
 
 /* The peer that messages to rank go to: on an intercommunicator, one of the remote group. */

@@ -32,3 +32,10 @@ static inline void ompi_leave(bool locked)
  */
 int ompi_lock_suspend(void);
 void ompi_lock_resume(int depth);
+
+/* Let other threads in until one calls ompi_lock_notify(). Returns false if the time ran out. */
+bool ompi_lock_wait(uint64_t nanoseconds);
+void ompi_lock_notify(void);
+
+/* How many calls have taken the lock. */
+extern unsigned ompi_lock_calls;

@@ -12,6 +12,8 @@
 struct ompi_poller {
     /* Do what can be done without blocking, and return whether there was anything. */
     bool (*poll)(void);
+    /* Optional: the rank is about to sleep, so see to its waking. Returns false if it must not. */
+    bool (*before_sleep)(void);
     LIST_ENTRY(ompi_poller) link;
 };
 
@@ -22,10 +24,27 @@ void ompi_poller_remove(struct ompi_poller *poller);
 /* Give each poller a turn. Returns whether anything happened. */
 bool ompi_progress(void);
 
+/* Prepare the pollers for sleep, and give each a last turn. Returns whether nothing happened. */
+bool ompi_progress_may_sleep(void);
+
 /* For a call that only tests, and found nothing: programs repeat those in loops, so on a crowded
  * core this lets the process that they wait for run.
  */
 void ompi_progress_missed(void);
+
+/* For such a call: make progress until ready() holds, or until there is none left to make for now.
+ */
+static inline bool ompi_progress_test(bool (*ready)(void *subject), void *subject)
+{
+    enum { MOST_TURNS = 1024 }; /* so that a flood of other messages cannot hold the call */
+    for (int turn = 0; !ready(subject); turn++) {
+        if (turn == MOST_TURNS || !ompi_progress()) {
+            ompi_progress_missed();
+            return false;
+        }
+    }
+    return true;
+}
 
 /* The MPI function that the program is in. The bindings set it in those that may block. */
 extern const char *ompi_current_call;
@@ -45,9 +64,10 @@ struct ompi_wait {
     const void *subject;
 
     /* Kept by ompi_wait_step(). */
-    unsigned idle_steps;
-    unsigned stage;
-    uint64_t since;
+    enum { OMPI_WAIT_FRESH, OMPI_WAIT_SPIN, OMPI_WAIT_YIELD, OMPI_WAIT_SLEEP } stage;
+    unsigned steps, yields; /* in this stage */
+    unsigned calls;         /* ompi_lock_calls, to notice other threads at work */
+    uint64_t since;         /* when the spinning ended */
 };
 
 /* Make progress once, or pause for a time that suits how long nothing has happened. */
@@ -57,6 +77,6 @@ void ompi_wait_finish(struct ompi_wait *wait);
 
 static inline void ompi_wait_end(struct ompi_wait *wait)
 {
-    if (wait->idle_steps)
+    if (wait->stage != OMPI_WAIT_FRESH)
         ompi_wait_finish(wait);
 }

@@ -19,6 +19,10 @@ struct ompi_request_ops {
     int (*cancel)(struct ompi_request *request);
     /* Optional: called before the program sees the status. Sets or explains status.MPI_ERROR. */
     void (*query)(struct ompi_request *request);
+    /* Optional: explain, with opal_error_set(), a status.MPI_ERROR that is not 0. */
+    void (*explain)(struct ompi_request *request);
+    /* Optional: called before destroy when the program gives up a complete request. */
+    int (*retire)(struct ompi_request *request);
     /* Optional: say what the request waits for. Without it, a wait is never taken for a deadlock.
      */
     void (*describe)(const struct ompi_request *request, struct ompi_wait_report *report);
@@ -44,6 +48,13 @@ static inline void ompi_request_complete(struct ompi_request *request)
         request->on_complete(request);
 }
 
+static inline void ompi_request_notify(struct ompi_request *request,
+                                       void (*on_complete)(struct ompi_request *), void *owner)
+{
+    request->on_complete = on_complete;
+    request->owner = owner;
+}
+
 /* NULL for MPI_REQUEST_NULL. */
 static inline struct ompi_request *ompi_request_from(MPI_Request handle)
 {
@@ -55,7 +66,41 @@ static inline MPI_Request ompi_request_handle(struct ompi_request *request)
     return request ? (MPI_Request)request : MPI_REQUEST_NULL;
 }
 
-/* Block until the request is complete, and return its error. It is not destroyed. */
+/* A request that is always complete, for operations that are over as soon as they begin. */
+extern struct ompi_request ompi_request_done;
+extern const struct ompi_request_ops ompi_request_done_ops;
+
+/* Destroy a request now if it is not under way, and otherwise when it completes. */
+void ompi_request_abandon(struct ompi_request *request);
+
+/* Whether any abandoned send is still under way. */
+bool ompi_request_sends_abandoned(void);
+
+/* The error of a complete request, explained. */
+static inline int ompi_request_error(struct ompi_request *request)
+{
+    if (OPAL_UNLIKELY(request->ops->query))
+        request->ops->query(request);
+    if (OPAL_UNLIKELY(request->status.MPI_ERROR) && request->ops->explain)
+        request->ops->explain(request);
+    return request->status.MPI_ERROR;
+}
+
+/* For the describe function of a wait. */
+void ompi_request_describe(const void *request, struct ompi_wait_report *report);
+
+/* Block until the request is complete. */
+static inline void ompi_request_await(const struct ompi_request *request)
+{
+    if (request->complete)
+        return;
+    struct ompi_wait wait = {.describe = ompi_request_describe, .subject = request};
+    while (!request->complete)
+        ompi_wait_step(&wait);
+    ompi_wait_end(&wait);
+}
+
+/* The same, and return its error. */
 int ompi_request_wait(struct ompi_request *request);
 
 /* The same, and destroy it. */
@@ -72,6 +117,16 @@ static inline int64_t ompi_status_bytes(const MPI_Status *status)
 static inline void ompi_status_set_bytes(MPI_Status *status, int64_t bytes)
 {
     memcpy(status->MPI_internal, &bytes, sizeof bytes);
+}
+
+/* To the program's status, if it gave one. Its MPI_ERROR stays as it is, as the standard says. */
+static inline void ompi_status_copy(MPI_Status *to, const MPI_Status *from)
+{
+    if (to) {
+        to->MPI_SOURCE = from->MPI_SOURCE;
+        to->MPI_TAG = from->MPI_TAG;
+        memcpy(to->MPI_internal, from->MPI_internal, sizeof to->MPI_internal);
+    }
 }
 
 enum { OMPI_STATUS_CANCELLED = 2 }; /* an index into MPI_internal */

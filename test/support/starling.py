@@ -81,5 +81,6 @@ def internal_program(source):
     packages = run("pkg-config", "--cflags", "--libs", "cmocka", "hwloc", "libevent_core").stdout
     compiler = shlex.split(os.environ.get("CC", "cc"))
     return compile_c(source, [*compiler, f"-I{BUILD}", f"-I{STAGE}/include"],
-                     [f"-L{STAGE}/lib", f"-Wl,-rpath,{STAGE}/lib", "-lstarling-ompi",
-                      "-lstarling-orte", "-lstarling-opal", "-lm", *shlex.split(packages)])
+                     [f"-L{STAGE}/lib", f"-Wl,-rpath,{STAGE}/lib", "-Wl,--as-needed",
+                      "-lmpi_abi", "-lstarling-ompi", "-lstarling-orte", "-lstarling-opal", "-lm",
+                      *shlex.split(packages)])

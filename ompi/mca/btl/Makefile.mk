@@ -1,1 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
+nobase_api_HEADERS += %D%/btl.h
+libstarling_ompi_la_SOURCES += %D%/base/base.h %D%/base/copy.h \
+	%D%/base/backlog.c %D%/base/copy.c %D%/base/select.c %D%/base/self.c
+
+mca_LTLIBRARIES += %D%/mca_btl_sm.la
+%C%_mca_btl_sm_la_SOURCES = %D%/sm/segment.h %D%/sm/sm.h \
+	%D%/sm/receive.c %D%/sm/send.c %D%/sm/sm.c
+%C%_mca_btl_sm_la_LDFLAGS = $(mca_ldflags)
+%C%_mca_btl_sm_la_LIBADD = $(ompi_lib)

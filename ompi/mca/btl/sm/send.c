@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Writing into a peer's rings. */
+#include "ompi/mca/btl/sm/sm.h"
+
+#include "ompi/runtime/rte.h"
+#include "opal/util/copy.h"
+
+enum {
+    CELLS_BEFORE_LANE = 24,
+    SMALL_CHUNK = 8 << 10, /* the receiver copies one chunk out while the next is copied in */
+};
+
+/* A reserved cell, and the bytes that go with it. */
+struct place {
+    struct cell *cell;
+    char *bytes;
+    uint8_t lap;
+};
+
+static inline bool fits(const struct writer *writer, struct position end)
+{
+    return end.cell - writer->released.cell <= RING_CELLS &&
+           end.byte - writer->released.byte <= RING_BYTES;
+}
+
+/* Looks at the receiver's cache line only when the ring seems full. */
+static inline bool has_room(struct writer *writer, struct position end)
+{
+    if (OPAL_LIKELY(fits(writer, end)))
+        return true;
+    writer->released = atomic_load_explicit(&writer->ring->released, memory_order_acquire);
+    return fits(writer, end);
+}
+
+/* Others move the inbox on, by any amount, so what was seen of it before says nothing. */
+OPAL_NOINLINE static bool reserve_shared(struct writer *writer, uint32_t room, struct position *at)
+{
+    struct position end;
+    do {
+        writer->released = atomic_load_explicit(&writer->ring->released, memory_order_acquire);
+        *at = atomic_load_explicit(&writer->ring->reserved, memory_order_relaxed);
+        end = (struct position){at->cell + 1, at->byte + room};
+        if (!fits(writer, end))
+            return false;
+    } while (!atomic_compare_exchange_weak(&writer->ring->reserved, at, end));
+    return true;
+}
+
+static OPAL_ALWAYS_INLINE bool reserve(struct writer *writer, size_t chunk, struct place *place)
+{
+    struct position at = writer->at, end = {at.cell + 1, at.byte + room_for(chunk)};
+    if (OPAL_LIKELY(writer->in_lane)) {
+        if (!has_room(writer, end))
+            return false;
+        writer->at = end;
+    } else {
+        struct position shared;
+        if (!reserve_shared(writer, room_for(chunk), &shared))
+            return false;
+        at = shared;
+    }
+    *place = (struct place){&writer->ring->cells[at.cell % RING_CELLS],
+                            &writer->ring->bytes[at.byte % RING_BYTES], lap_of(at.cell)};
+    return true;
+}
+
+static inline void publish(struct link *link, struct place place, enum cell_form form, size_t size)
+{
+    place.cell->form = (uint8_t)form;
+    place.cell->size = (uint16_t)size;
+    place.cell->sender = sm.address.segment.pid;
+    atomic_store_explicit(&place.cell->lap, place.lap, memory_order_release);
+    ompi_doorbell_ring(&link->segment->doorbell);
+}
+
+static bool greet(struct link *link)
+{
+    struct place place;
+    if (!reserve(&link->out, 0, &place))
+        return false;
+    place.cell->hello.name = ompi_rte.name;
+    place.cell->hello.address = sm.address;
+    publish(link, place, CELL_HELLO, 0);
+    return link->greeted = true;
+}
+
+/* Without a free lane or the memory for it, the sender just stays with the inbox. */
+static bool take_lane(struct link *link)
+{
+    struct segment *segment = link->segment;
+    struct place place;
+    if (atomic_load(&segment->lanes_taken) >= LANES)
+        return true;
+    if (!reserve(&link->out, 0, &place))
+        return false;
+    uint32_t lane = atomic_fetch_add(&segment->lanes_taken, 1);
+    size_t offset = offsetof(struct segment, lanes) + lane * sizeof(struct ring);
+    bool taken = lane < LANES && !opal_shm_reserve(&link->shm, offset, sizeof(struct ring));
+    place.cell->lane = taken ? lane : LANES;
+    publish(link, place, CELL_LANE, 0);
+    if (taken) {
+        link->out = (struct writer){.ring = &segment->lanes[lane], .in_lane = true};
+        sm_share_slots(link);
+    }
+    return true;
+}
+
+/* Before each cell for the inbox. Returns false if that is full. */
+OPAL_NOINLINE static bool prepare_inbox(struct link *link)
+{
+    if (!link->greeted && !greet(link))
+        return false;
+    if (link->cells_sent == CELLS_BEFORE_LANE && !take_lane(link))
+        return false;
+    link->cells_sent += link->cells_sent <= CELLS_BEFORE_LANE;
+    return true;
+}
+
+static OPAL_ALWAYS_INLINE bool next_place(struct link *link, size_t chunk, struct place *place)
+{
+    return (OPAL_LIKELY(link->out.in_lane) || prepare_inbox(link)) &&
+           reserve(&link->out, chunk, place);
+}
+
+/* The slot is free once the peer's half says that the last message was taken. */
+static inline bool send_by_slot(struct link *link, uint64_t context, struct ompi_envelope envelope,
+                                const void *bytes, size_t length)
+{
+    uint32_t theirs = atomic_load_explicit(&link->their_slot->state, memory_order_acquire);
+    uint32_t mine = link->slot_state;
+    if (!(theirs & SLOT_TAKEN) != !(mine & SLOT_SENT))
+        return false;
+    struct slot *slot = link->my_slot;
+    slot->context = context;
+    slot->envelope = envelope;
+    opal_copy_small(slot->bytes, bytes, length);
+    link->slot_state = ((mine & (SLOT_SENT | SLOT_TAKEN)) ^ SLOT_SENT) |
+                       (uint32_t)length << SLOT_SIZE_SHIFT | link->out.at.cell << SLOT_CELL_SHIFT;
+    atomic_store_explicit(&slot->state, link->slot_state, memory_order_release);
+    ompi_doorbell_ring(&link->segment->doorbell);
+    return true;
+}
+
+OPAL_NOINLINE static bool send_chunk(struct link *link, uint64_t context,
+                                     struct ompi_envelope envelope, const void *bytes,
+                                     size_t length)
+{
+    struct place place;
+    if (length > SMALL_CHUNK || !next_place(link, length, &place))
+        return false;
+    memcpy(place.bytes, bytes, length);
+    place.cell->eager.context = context;
+    place.cell->eager.envelope = envelope;
+    publish(link, place, CELL_EAGER, length);
+    return true;
+}
+
+bool sm_send_now(struct ompi_peer *peer, uint64_t context, struct ompi_envelope envelope,
+                 const void *bytes, size_t length)
+{
+    struct link *link = peer->link;
+    struct place place;
+    if (length > sizeof place.cell->eager.bytes)
+        return send_chunk(link, context, envelope, bytes, length);
+    if (link->answering && length <= sizeof link->my_slot->bytes) {
+        link->answering = false;
+        if (send_by_slot(link, context, envelope, bytes, length))
+            return true;
+    }
+    if (!next_place(link, 0, &place))
+        return false;
+    place.cell->eager.context = context;
+    place.cell->eager.envelope = envelope;
+    opal_copy_small(place.cell->eager.bytes, bytes, length);
+    publish(link, place, CELL_SHORT, length);
+    return true;
+}
+
+static void fill_chunk(struct link *link, struct ompi_packet *packet, char *to, size_t chunk)
+{
+    struct ompi_cursor *payload = &packet->payload;
+    if (payload->type || packet->header.length <= SMALL_CHUNK) {
+        ompi_cursor_pack(payload, to, chunk);
+        return;
+    }
+    ompi_copy_to_shared(&link->copier, to, ompi_cursor_run(payload), chunk);
+    payload->offset += chunk;
+}
+
+bool sm_push(struct ompi_peer *peer, struct ompi_packet *packet)
+{
+    struct link *link = peer->link;
+    size_t largest = packet->header.length > RING_BYTES / 2 ? LARGEST_CHUNK : SMALL_CHUNK;
+    do {
+        size_t chunk = OPAL_MIN(ompi_cursor_left(&packet->payload), largest);
+        struct place place;
+        if ((link->stalled = !next_place(link, chunk, &place)))
+            return false;
+        fill_chunk(link, packet, place.bytes, chunk);
+        if (!packet->begun)
+            place.cell->header = packet->header;
+        publish(link, place, packet->begun ? CELL_MORE : CELL_FIRST, chunk);
+        packet->begun = true;
+    } while (ompi_cursor_left(&packet->payload));
+    return true;
+}
+
+bool sm_before_sleep(void)
+{
+    bool stalled = false;
+    for (struct link *link = sm.by_peer; link; link = link->by_peer.next) {
+        if (link->stalled) {
+            atomic_store(&sm.segment->wants_room, stalled = true);
+            atomic_store(&link->out.ring->sleeper, true);
+        }
+    }
+    if (!stalled)
+        atomic_store(&sm.segment->wants_room, false);
+    return true;
+}

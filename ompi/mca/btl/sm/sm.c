@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* btl/sm: shared memory between the ranks of a node. This file finds and keeps the peers. */
+#include "ompi/mca/btl/sm/sm.h"
+
+#include "ompi/progress/progress.h"
+#include "ompi/progress/sleep.h"
+#include "ompi/runtime/rte.h"
+
+#include <stdlib.h>
+#include <sys/random.h>
+
+#define ADDRESS_KEY "btl.sm"
+
+struct sm sm;
+
+static struct opal_shm own;
+static size_t eager_limit;
+static struct ompi_poller poller = {.poll = sm_poll, .before_sleep = sm_before_sleep};
+
+static int open_sm(void)
+{
+    if (getrandom(&sm.address.stamp, sizeof sm.address.stamp, 0) < 0)
+        return opal_fail_errno("cannot get random bytes");
+    int status = opal_shm_create(&own, "starling-sm", sizeof(struct segment));
+    if (!status)
+        status = opal_shm_reserve(&own, 0, offsetof(struct segment, lanes));
+    sm.address.segment = own.address;
+    if (!status)
+        status = ompi_rte_publish(ADDRESS_KEY, &sm.address, sizeof sm.address);
+    if (status) {
+        opal_shm_release(&own);
+        return status;
+    }
+    sm.segment = own.base;
+    sm.segment->stamp = sm.address.stamp;
+    sm.readers[0] = (struct reader){.ring = &sm.segment->inbox};
+    sm.reader_count = 1;
+    ompi_sleep_use_doorbell(&sm.segment->doorbell);
+    ompi_poller_add(&poller);
+    return OPAL_OK;
+}
+
+static void close_sm(void)
+{
+    ompi_poller_remove(&poller);
+    ompi_sleep_use_doorbell(NULL);
+    HASH_CLEAR(by_pid, sm.by_pid);
+    while (sm.by_peer) {
+        struct link *link = sm.by_peer;
+        HASH_DELETE(by_peer, sm.by_peer, link);
+        opal_shm_release(&link->shm);
+        free(link);
+    }
+    opal_shm_release(&own);
+}
+
+struct link *sm_link_to(struct ompi_peer *peer)
+{
+    struct link *link;
+    HASH_FIND(by_peer, sm.by_peer, &peer, sizeof(void *), link);
+    if (link || !(link = calloc(1, sizeof *link)))
+        return link;
+    link->peer = peer;
+    HASH_ADD(by_peer, sm.by_peer, peer, sizeof(void *), link);
+    if (link->by_peer.tbl)
+        return link;
+    free(link);
+    return NULL;
+}
+
+/* The lanes' slots both ways would do. The pair takes those in the segment of the lower pid. */
+void sm_share_slots(struct link *link)
+{
+    if (!link->lane || !link->out.in_lane)
+        return;
+    bool mine = sm.address.segment.pid < link->pid;
+    struct slot *slots = mine ? link->lane->ring->slots : link->out.ring->slots;
+    link->my_slot = &slots[mine];
+    link->their_slot = &slots[!mine];
+}
+
+static int look_up_address(struct opal_name name, struct address *address)
+{
+    uint32_t node;
+    if (ompi_rte_node_of(name, &node) == OPAL_OK && !ompi_rte_is_local(name))
+        return opal_fail(OPAL_ERR_UNREACHABLE, "it is on another node");
+    void *bytes;
+    size_t size;
+    int status = ompi_rte_lookup(name, ADDRESS_KEY, &bytes, &size);
+    if (status == OPAL_ERR_NOT_FOUND)
+        return opal_fail(OPAL_ERR_UNREACHABLE, "it has no shared memory");
+    if (status)
+        return status;
+    if (size == sizeof *address)
+        memcpy(address, bytes, size);
+    else
+        status = opal_fail(OPAL_ERR_UNREACHABLE, "it runs another version of Starling");
+    free(bytes);
+    return status;
+}
+
+int sm_attach(struct link *link)
+{
+    if (link->segment)
+        return OPAL_OK;
+    int status = opal_shm_attach(&link->shm, link->address.segment, sizeof(struct segment));
+    if (status)
+        return status;
+    struct segment *segment = link->shm.base;
+    if (segment->stamp != link->address.stamp) {
+        opal_shm_release(&link->shm);
+        return opal_fail(OPAL_ERR_UNREACHABLE, "it is on another node");
+    }
+    link->segment = segment;
+    link->out = (struct writer){&segment->inbox, .released = atomic_load(&segment->inbox.released)};
+    return OPAL_OK;
+}
+
+static int connect_sm(struct ompi_peer *peer)
+{
+    struct link *link;
+    HASH_FIND(by_peer, sm.by_peer, &peer, sizeof(void *), link);
+    if (!link) { /* else the peer has written first, and told its address */
+        struct address address;
+        int status = look_up_address(peer->name, &address);
+        if (status)
+            return status;
+        if (!(link = sm_link_to(peer)))
+            return opal_fail_memory();
+        link->address = address;
+    }
+    int status = sm_attach(link);
+    if (!status) {
+        peer->link = link;
+        peer->doorbell = &link->segment->doorbell;
+    }
+    return status;
+}
+
+static const struct opal_param params[] = {
+    OPAL_PARAM_SIZE("btl_sm_eager_limit", &eager_limit, "64k",
+                    "Largest message that is sent before its receive is known"),
+    {0},
+};
+
+const struct ompi_btl_component mca_btl_sm_component = {
+    .base = {.abi = OPAL_MCA_ABI,
+             .version = OMPI_BTL_VERSION,
+             .name = "sm",
+             .priority = 90,
+             .help = "Shared memory between the ranks of a node",
+             .params = params},
+    .range = OMPI_BTL_NODE,
+    .eager_limit = &eager_limit,
+    .open = open_sm,
+    .close = close_sm,
+    .connect = connect_sm,
+    .push = sm_push,
+    .send_now = sm_send_now,
+};

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the files of btl/sm share. */
+#pragma once
+
+#include "ompi/mca/btl/base/copy.h"
+#include "ompi/mca/btl/sm/segment.h"
+
+#pragma GCC visibility push(hidden)
+
+struct writer {
+    struct ring *ring;
+    struct position at;       /* in a lane */
+    struct position released; /* as last seen */
+    bool in_lane;
+};
+
+struct reader {
+    struct ring *ring;
+    struct position at;
+    struct link *link; /* NULL for the inbox */
+};
+
+/* All that this rank knows of one other on its node. */
+struct link {
+    struct writer out;
+    struct slot *my_slot, *their_slot; /* once there are lanes both ways */
+    uint32_t slot_state;               /* of my_slot, with what is not yet written to it */
+    bool answering;                    /* a tiny message came since the last one left */
+    uint32_t cells_sent;
+    struct segment *segment; /* NULL until connected */
+    struct ompi_peer *peer;
+    struct reader *lane; /* theirs, in this rank's segment */
+    bool greeted;
+    bool stalled; /* the last push found no room */
+    struct ompi_copier copier;
+    struct opal_shm shm;
+    struct address address;
+    int32_t pid;
+    UT_hash_handle by_pid, by_peer;
+};
+
+extern struct sm {
+    struct segment *segment;
+    struct address address;
+    struct reader readers[1 + LANES]; /* the inbox comes first */
+    unsigned reader_count;
+    struct link *by_pid, *by_peer;
+} sm;
+
+/* Find or make the link to a peer. NULL without memory. */
+struct link *sm_link_to(struct ompi_peer *peer);
+
+/* Map the segment at link->address, unless that is done. */
+OPAL_MUST_CHECK int sm_attach(struct link *link);
+
+/* Use the slots of the two lanes' pair, if there are both now. */
+void sm_share_slots(struct link *link);
+
+bool sm_push(struct ompi_peer *peer, struct ompi_packet *packet);
+bool sm_send_now(struct ompi_peer *peer, uint64_t context, struct ompi_envelope envelope,
+                 const void *bytes, size_t length);
+bool sm_before_sleep(void);
+bool sm_poll(void);
+
+#pragma GCC visibility pop

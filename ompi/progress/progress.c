@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The list of pollers. */
+#include "ompi/progress/progress.h"
+
+const char *ompi_current_call;
+
+static LIST_HEAD(, ompi_poller) pollers;
+
+void ompi_poller_add(struct ompi_poller *poller)
+{
+    LIST_INSERT_HEAD(&pollers, poller, link);
+}
+
+void ompi_poller_remove(struct ompi_poller *poller)
+{
+    LIST_REMOVE(poller, link); /* which leaves its own pointer to the next one as it is */
+}
+
+bool ompi_progress(void)
+{
+    bool busy = false;
+    struct ompi_poller *poller;
+    LIST_FOREACH(poller, &pollers, link)
+        busy |= poller->poll();
+    return busy;
+}
+
+bool ompi_progress_may_sleep(void)
+{
+    struct ompi_poller *poller;
+    LIST_FOREACH(poller, &pollers, link)
+        if (poller->before_sleep && !poller->before_sleep())
+            return false;
+    return !ompi_progress();
+}
