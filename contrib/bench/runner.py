@@ -173,7 +173,9 @@ class Mpi:
             others, fault = self.launch(cases, copies - 1) if copies > 1 else (None, "")
             output = b"".join(job.drain())
             values = [float(text) for text in re.findall(rb"^result \S+ (\S+)$", output, re.M)]
-            return values if others is None else list(map(max, values, others)), job.fault() or fault
+            if others is not None:
+                values = [max(pair) for pair in zip(values, others)]
+            return values, job.fault() or fault
 
     def run_cases(self, cases: list[Case]) -> list[Outcome]:
         """Run cases of one family and shape in one launch, and carry on past any that fails."""
