@@ -31,7 +31,8 @@ man_MANS =
 nobase_api_HEADERS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh LICENSE
+EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 .gitignore CHANGELOG.md LICENSE README.md \
+	autogen.sh pytest.ini test
 INSTALL_HOOKS =
 UNINSTALL_HOOKS =
 
@@ -59,6 +60,9 @@ stage: all
 	$(AM_V_GEN)$(MAKE) $(AM_MAKEFLAGS) -s install DESTDIR="$(abs_builddir)/.stage" \
 		INSTALL='$(INSTALL) -C' >.stage.log 2>&1 || { cat .stage.log; false; }
 	$(AM_V_at)ln -sfn ".stage$(prefix)" stage
+
+dist-hook:
+	find "$(distdir)" -name __pycache__ -prune -exec rm -rf {} +
 
 clean-local:
 	rm -rf .stage .stage.log stage test-programs

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: BSD-3-Clause
-EXTRA_DIST += %D%/bench
+EXTRA_DIST += %D%
