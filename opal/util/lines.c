@@ -67,13 +67,23 @@ static void cut_comment(char *line)
     }
 }
 
+/* Text copied from a web page has no-break spaces where its author typed plain ones. */
+static void restore_spaces(char *line)
+{
+    const char *from = line;
+    for (; *from; line++) {
+        bool no_break = strncmp(from, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0;
+        *line = no_break ? ' ' : *from;
+        from += no_break ? strlen(NO_BREAK_SPACE) : 1;
+    }
+    *line = '\0';
+}
+
 static char *clean(char *line)
 {
     if (strncmp(line, UTF8_MARK, strlen(UTF8_MARK)) == 0)
         line += strlen(UTF8_MARK);
-    /* Text copied from a web page has these where its author typed spaces. */
-    for (char *at = line; (at = strstr(at, NO_BREAK_SPACE));)
-        memset(at, ' ', strlen(NO_BREAK_SPACE));
+    restore_spaces(line);
     cut_comment(line);
     return opal_trim(line);
 }

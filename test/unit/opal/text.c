@@ -41,8 +41,12 @@ static int read_bytes(const char *bytes, size_t size, char ***lines)
 static void files_read_alike_however_they_were_saved(void **state)
 {
     static const char *const forms[] = {
-        "a 1\nb '#'\n", "a 1\r\nb '#'\r\n",         "a 1\rb '#'\r",
-        "a 1\nb '#'",   "\357\273\277a 1\nb '#'\n", "\n\t a 1\t# it's\n \n#\nb '#'#c\302\240\n",
+        "a 1\nb '#'\n",
+        "a 1\r\nb '#'\r\n",
+        "a 1\rb '#'\r",
+        "a\302\2401\nb '#'",
+        "\357\273\277a 1\nb '#'\n",
+        "\n\t a 1\t# it's\n \n#\nb '#'#c\302\240\n",
     };
     for (size_t i = 0; i < OPAL_COUNT_OF(forms); i++) {
         char **lines = NULL;
