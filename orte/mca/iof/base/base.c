@@ -8,8 +8,16 @@
 
 enum { TAG = ORTE_TAG_FIRST_IOF };
 
+double orte_iof_silence;
+
+static const struct opal_param params[] = {
+    OPAL_PARAM_TIME("iof_base_silence", &orte_iof_silence, "100ms",
+                    "How long a rank must be silent before its unfinished line is shown"),
+    {0},
+};
+
 OPAL_FRAMEWORK(orte_iof_framework, .name = "iof", .version = ORTE_IOF_VERSION,
-               .help = "Forwarding of stdin, stdout, stderr and diagnostics");
+               .help = "Forwarding of stdin, stdout, stderr and diagnostics", .params = params);
 
 static const struct orte_iof_component *component;
 static struct opal_name hub_name;

@@ -21,6 +21,8 @@
 /* A sender stops once this much of a job's stream is unacknowledged. */
 enum { ORTE_IOF_WINDOW = 512 << 10 };
 
+extern double orte_iof_silence;
+
 /* The fields that each uses, besides the job in chunk.source. */
 enum orte_iof_kind {
     /* From the ranks' side. */

@@ -18,10 +18,8 @@ enum {
     MOST_WIDE_PIPES = 32,
 };
 
-/* How long an unfinished line waits for its end. The rest of one that was cut by a full stdio
- * buffer comes only with the next buffer.
- */
-static const double PROMPT_SECONDS = 0.1, BUFFER_SECONDS = 60;
+/* The rest of a line that was cut by a full stdio buffer comes only with the next buffer. */
+static const double BUFFER_SECONDS = 60;
 
 struct orte_iof_source {
     struct orte_iof_job *job;
@@ -103,9 +101,9 @@ static void take(struct orte_iof_source *source, const char *bytes, size_t size)
 
     orte_iof_lines_add(lines, bytes, size);
     /* A busy progress bar is never silent for long enough. */
-    if (options->raw || (lines->has_return && opal_now() - source->shown > PROMPT_SECONDS))
+    if (options->raw || (lines->has_return && opal_now() - source->shown > orte_iof_silence))
         orte_iof_lines_flush(lines);
-    source->patience = cut_by_buffer(source, size) ? BUFFER_SECONDS : PROMPT_SECONDS;
+    source->patience = cut_by_buffer(source, size) ? BUFFER_SECONDS : orte_iof_silence;
     source->remaining -= (ssize_t)size;
     if (size >= DEFAULT_PIPE_SIZE / 2 && !source->wide && wide_pipes < MOST_WIDE_PIPES) {
         if (fcntl(source->fd, F_GETPIPE_SZ) < READ_SIZE)
