@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Ranks that share one core hand it over, also when they poll. A rank that kept it for its time
+ * slice would take a millisecond or more for each hop, and use that much processor time.
+ */
+// run: ranks=6
+#include "test/support/check.h"
+
+#include <sched.h>
+#include <time.h>
+
+enum { LAPS = 500 };
+
+static void by_recv(int *token, int from)
+{
+    MPI_Recv(token, 1, MPI_INT, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void by_test(int *token, int from)
+{
+    MPI_Request request;
+    MPI_Irecv(token, 1, MPI_INT, from, 0, MPI_COMM_WORLD, &request);
+    for (int done = 0; !done;)
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+}
+
+static void by_iprobe(int *token, int from)
+{
+    for (int found = 0; !found;)
+        MPI_Iprobe(from, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    by_recv(token, from);
+}
+
+static void pass_token(void (*receive)(int *token, int from))
+{
+    int rank = rank_in(MPI_COMM_WORLD), ranks = size_of(MPI_COMM_WORLD), token = 0;
+    clock_t start = clock();
+    for (int lap = 0; lap < LAPS; lap++) {
+        if (rank > 0)
+            receive(&token, rank - 1);
+        CHECK_EQ(token++, lap * ranks + rank);
+        MPI_Send(&token, 1, MPI_INT, (rank + 1) % ranks, 0, MPI_COMM_WORLD);
+        if (rank == 0)
+            receive(&token, ranks - 1);
+    }
+    CHECK(clock() - start < LAPS * CLOCKS_PER_SEC / 2000);
+}
+
+int main(void)
+{
+    MPI_Init(NULL, NULL);
+    int cpu = sched_getcpu();
+    cpu_set_t one;
+    MPI_Bcast(&cpu, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    CHECK_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    pass_token(by_recv);
+    pass_token(by_test);
+    pass_token(by_iprobe);
+    MPI_Finalize();
+}

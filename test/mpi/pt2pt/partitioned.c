@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Partitions arrive one by one, however the two sides cut the data. */
+// run: ranks=1,2
+#include "test/support/pattern.h"
+
+static void transfer(int send_parts, int receive_parts, int size)
+{
+    int peer = size_of(MPI_COMM_WORLD) - 1 - rank_in(MPI_COMM_WORLD), flag;
+    int half = send_parts / 2, last = receive_parts - 1, piece = size / receive_parts;
+    char *out = allocate(size, 1), *in = allocate(size, 1);
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    MPI_Precv_init(in, receive_parts, piece, MPI_BYTE, peer, 7, MPI_COMM_WORLD, MPI_INFO_NULL,
+                   &requests[0]);
+    MPI_Psend_init(out, send_parts, size / send_parts, MPI_BYTE, peer, 7, MPI_COMM_WORLD,
+                   MPI_INFO_NULL, &requests[1]);
+    for (unsigned round = 0; round < 3; round++) {
+        fill_pattern(out, size, round);
+        MPI_Startall(2, requests);
+        MPI_Pready_range(half, send_parts - 1, requests[1]);
+        do
+            MPI_Parrived(requests[0], last, &flag);
+        while (!flag);
+        CHECK(!memcmp(in + size - piece, out + size - piece, piece));
+        MPI_Parrived(requests[0], 0, &flag);
+        CHECK(!flag);
+        MPI_Barrier(MPI_COMM_WORLD);
+
+        MPI_Pready_list(1, (int[]){0}, requests[1]);
+        for (int part = half - 1; part > 0; part--)
+            MPI_Pready(part, requests[1]);
+        MPI_Waitall(2, requests, statuses);
+        check_status(&statuses[0], peer, 7, size);
+        check_pattern(in, size, round);
+    }
+    MPI_Request_free(&requests[0]);
+    MPI_Request_free(&requests[1]);
+    free(out);
+    free(in);
+}
+
+int main(void)
+{
+    MPI_Init(NULL, NULL);
+    transfer(2, 2, 16);
+    transfer(4, 6, 1200);
+    transfer(1000, 2, 8000);
+    transfer(2, 8, 1 << 21);
+    MPI_Finalize();
+}
