@@ -1,1 +1,3 @@
 # SPDX-License-Identifier: BSD-3-Clause
+libstarling_ompi_la_SOURCES += %D%/rte.c
+nobase_api_HEADERS += %D%/rte.h

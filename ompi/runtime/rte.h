@@ -89,3 +89,25 @@ OPAL_MUST_CHECK int ompi_rte_abort_peers(const struct opal_name *peers, size_t c
 
 /* Returns at once, unless the user asked to hold this rank until a debugger has attached. */
 OPAL_MUST_CHECK int ompi_rte_wait_for_debugger(void);
+
+/* One program of a job to spawn. All but argv and count may be NULL. */
+struct ompi_rte_program {
+    char *const *argv;
+    uint32_t count;
+    char *const *env;  /* NAME=VALUE, on top of this process's environment */
+    const char *wdir;  /* instead of this process's directory */
+    const char *path;  /* to search before PATH */
+    const char *hosts; /* as for --host */
+    const char *hostfile;
+};
+
+/* Start a job whose ranks find parent_port in ompi_rte, and return once all have been started. */
+OPAL_MUST_CHECK int ompi_rte_spawn(const struct ompi_rte_program *programs, size_t count,
+                                   const char *parent_port, struct opal_jobid *job, uint32_t *size);
+
+/* The launcher's name service. A name that is taken is OPAL_ERR_EXISTS, and a missing one is
+ * OPAL_ERR_NOT_FOUND. The caller frees a port that it has looked up.
+ */
+OPAL_MUST_CHECK int ompi_rte_publish_name(const char *service, const char *port);
+OPAL_MUST_CHECK int ompi_rte_lookup_name(const char *service, char **port);
+OPAL_MUST_CHECK int ompi_rte_unpublish_name(const char *service);

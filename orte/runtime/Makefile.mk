@@ -1,1 +1,28 @@
 # SPDX-License-Identifier: BSD-3-Clause
+libstarling_orte_la_SOURCES += \
+	%D%/child.c \
+	%D%/control.c \
+	%D%/daemon.c \
+	%D%/environment.c \
+	%D%/hnp.c \
+	%D%/job.c \
+	%D%/keeper.c \
+	%D%/launch.c \
+	%D%/names.c \
+	%D%/proc.c \
+	%D%/protocol.c \
+	%D%/session.c \
+	%D%/settings.c \
+	%D%/state.c \
+	%D%/survey.c
+
+nobase_api_HEADERS += \
+	%D%/child.h \
+	%D%/daemon.h \
+	%D%/hnp.h \
+	%D%/job.h \
+	%D%/protocol.h \
+	%D%/session.h \
+	%D%/settings.h \
+	%D%/state.h \
+	%D%/survey.h

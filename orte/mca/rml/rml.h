@@ -75,6 +75,9 @@ struct orte_rml_handler {
 /* Post a persistent receive from anyone for each row. The table ends with {0}. */
 OPAL_MUST_CHECK int orte_rml_serve(const struct orte_rml_handler *handlers, void *arg);
 
+/* Handle a message now, as if it had just arrived. Consumes buffer, which unpacks. */
+void orte_rml_deliver(const struct orte_rml_sender *from, uint32_t tag, struct opal_dss *buffer);
+
 /* Requests: messages that get one answer. Any number may be in flight. */
 
 /* On failure, the peer's or our own, reply is NULL and opal_error_text() has the explanation. */
@@ -96,13 +99,25 @@ void orte_rml_reply(const struct orte_rml_sender *to, int status, struct opal_ds
 OPAL_MUST_CHECK int orte_rml_call(struct opal_name peer, uint32_t tag, struct opal_dss *request,
                                   double seconds, struct opal_dss **reply);
 
+/* The same in two steps. In between, opal_loop_wait() on done tells whether the end would block. */
+struct orte_rml_call {
+    bool done;
+    int status;
+    char *explanation;
+    struct opal_dss *reply;
+};
+
+OPAL_MUST_CHECK int orte_rml_call_start(struct orte_rml_call *call, struct opal_name peer,
+                                        uint32_t tag, struct opal_dss *request, double seconds);
+OPAL_MUST_CHECK int orte_rml_call_end(struct orte_rml_call *call, struct opal_dss **reply);
+
 /* Whether peer answers within seconds. Blocks like orte_rml_call(). */
 OPAL_MUST_CHECK int orte_rml_ping(struct opal_name peer, double seconds);
 
 /* Links. */
 
 /* Decides on a process of our user that connects as peer. pid is 0 if it is on another node. A
- * failure refuses it, and it is told status and explanation.
+ * failure refuses it, and it is told the explanation.
  */
 typedef int orte_rml_admit_fn(struct opal_name peer, pid_t pid);
 

@@ -11,7 +11,8 @@ enum orte_rml_tag {
     /* Collectives and the modex. */
     ORTE_TAG_XCAST,
     ORTE_TAG_GATHER,
-    ORTE_TAG_RELEASE,
+    ORTE_TAG_FENCE_FULL,
+    ORTE_TAG_FENCE_OVER,
     ORTE_TAG_COMMIT,
     ORTE_TAG_FETCH,
     ORTE_TAG_FENCE,
@@ -20,13 +21,16 @@ enum orte_rml_tag {
     ORTE_TAG_DAEMON_JOIN,
     ORTE_TAG_DAEMON_READY,
     ORTE_TAG_DAEMON_FAILED,
-    ORTE_TAG_NODES,
+    ORTE_TAG_DAEMON_GONE,
     ORTE_TAG_LAUNCH,
     ORTE_TAG_SIGNAL,
     ORTE_TAG_KILL,
     ORTE_TAG_SURVEY,
     ORTE_TAG_FORGET,
-    ORTE_TAG_EXIT,
+    ORTE_TAG_RELEASE,
+    ORTE_TAG_JOB_STARTED,
+    ORTE_TAG_JOB_EXITED,
+    ORTE_TAG_SURVEYED,
     ORTE_TAG_JOB_NEWS,
 
     /* Requests from a rank to its daemon. */
@@ -38,7 +42,9 @@ enum orte_rml_tag {
 
     /* Requests to the HNP. */
     ORTE_TAG_SPAWN,
-    ORTE_TAG_NAME_SERVICE,
+    ORTE_TAG_PUBLISH,
+    ORTE_TAG_LOOKUP,
+    ORTE_TAG_UNPUBLISH,
 
     /* Each of these parts numbers its own tags, from its first. */
     ORTE_TAG_FIRST_IOF = 100,

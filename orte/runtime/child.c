@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "orte/runtime/child.h"
+
+#include "opal/event/loop.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int watched_signals[] = {SIGCHLD, SIGINT,  SIGTERM, SIGHUP, SIGQUIT,
+                                      SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT};
+
+static struct orte_child *children;
+static sigset_t watched, inherited_mask;
+static struct rlimit inherited_limit;
+static struct event *signals;
+static void (*signal_received)(int signal);
+
+/* The daemon has no signal handlers, so that none can run in a child that shares its memory. */
+static void block_signals(void)
+{
+    sigemptyset(&watched);
+    for (size_t i = 0; i < OPAL_COUNT_OF(watched_signals); i++) {
+        int number = watched_signals[i];
+        if (signal(number, SIG_DFL) == SIG_IGN && number == SIGHUP)
+            signal(number, SIG_IGN); /* under nohup */
+        else
+            sigaddset(&watched, number);
+    }
+    sigset_t blocked = watched;
+    sigaddset(&blocked, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &blocked, &inherited_mask);
+}
+
+int orte_children_prepare(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            return opal_fail_errno("cannot open /dev/null");
+    getrlimit(RLIMIT_NOFILE, &inherited_limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){inherited_limit.rlim_max, inherited_limit.rlim_max});
+    block_signals();
+    /* What a rank leaves behind comes to us, so that its group empties even without an init. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    return orte_keeper_start();
+}
+
+int orte_check_descriptors(size_t count)
+{
+    if (count <= inherited_limit.rlim_max)
+        return OPAL_OK;
+    return opal_fail(OPAL_ERR_NO_RESOURCE,
+                     "its ranks need %zu file descriptors in the daemon, but the hard limit is %ju "
+                     "(see ulimit -Hn)",
+                     count, (uintmax_t)inherited_limit.rlim_max);
+}
+
+static bool reap(pid_t wanted)
+{
+    int wait_status;
+    pid_t pid = waitpid(wanted, &wait_status, WNOHANG);
+    struct orte_child *child;
+    HASH_FIND(hh, children, &pid, sizeof pid, child);
+    if (child) {
+        HASH_DEL(children, child);
+        child->exited(child, wait_status);
+    }
+    return pid > 0;
+}
+
+static void on_signal(evutil_socket_t fd, short what, void *arg)
+{
+    struct signalfd_siginfo info;
+    if (read(fd, &info, sizeof info) != sizeof info)
+        return;
+    if (info.ssi_signo != SIGCHLD) {
+        if (signal_received)
+            signal_received((int)info.ssi_signo);
+        return;
+    }
+    /* Signals merge, and the one that is kept names the child that ended first. */
+    if (info.ssi_pid)
+        reap((pid_t)info.ssi_pid);
+    while (reap(-1))
+        continue;
+}
+
+int orte_children_open(void)
+{
+    int fd = signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (fd < 0)
+        return opal_fail_errno("cannot watch for signals");
+    signals = event_new(opal_loop_base(), fd, EV_READ | EV_PERSIST, on_signal, NULL);
+    return signals && !event_add(signals, NULL) ? OPAL_OK : opal_fail_memory();
+}
+
+void orte_children_close(void)
+{
+    orte_keeper_stop();
+    while (children)
+        orte_child_kill(children);
+    if (signals) {
+        int fd = event_get_fd(signals);
+        event_free(signals);
+        close(fd);
+    }
+    signals = NULL;
+}
+
+void orte_signals_watch(void (*received)(int signal))
+{
+    signal_received = received;
+}
+
+/* What a child, which shares our memory until it execs, reads and writes. */
+struct birth {
+    const struct orte_exec *exec;
+    cpu_set_t *cpus;
+    size_t cpus_size;
+    const char *failed_step;
+    int error;
+};
+
+static const char executing[] = "execute";
+
+/* Returns the step that failed. */
+static const char *become(const struct birth *birth)
+{
+    const struct orte_exec *exec = birth->exec;
+    if (exec->own_session ? setsid() < 0 : setpgid(0, 0))
+        return "make a process group for";
+    orte_keeper_guard(getpid(), true);
+    if (birth->cpus && sched_setaffinity(0, birth->cpus_size, birth->cpus))
+        return "bind";
+    if (exec->directory && chdir(exec->directory))
+        return "enter the working directory of";
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (dup2(exec->stdio[fd], fd) < 0)
+            return "pass the standard streams to";
+    if (exec->extra_fd >= 0)
+        fcntl(exec->extra_fd, F_SETFD, 0);
+    if (inherited_limit.rlim_cur != inherited_limit.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &inherited_limit);
+    sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+    execvpe(exec->path, exec->argv, exec->env);
+    return executing;
+}
+
+/* posix_spawn() can set neither the affinity nor a limit, and fork() copies the page tables. */
+static OPAL_NOINLINE pid_t give_birth(struct birth *birth)
+{
+    pid_t pid = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    if (pid == 0) {
+        // NOLINTBEGIN(clang-analyzer-unix.Vfork)
+        const char *step = become(birth);
+        *(const char *volatile *)&birth->failed_step = step;
+        *(volatile int *)&birth->error = errno;
+        // NOLINTEND(clang-analyzer-unix.Vfork)
+        _exit(127);
+    }
+    if (pid < 0) {
+        birth->failed_step = "make a process for";
+        birth->error = errno;
+    }
+    return pid;
+}
+
+static int convert_cpus(hwloc_const_bitmap_t cpus, struct birth *birth)
+{
+    size_t count = (size_t)hwloc_bitmap_last(cpus) + 1;
+    if (!(birth->cpus = CPU_ALLOC(count)))
+        return opal_fail_memory();
+    birth->cpus_size = CPU_ALLOC_SIZE(count);
+    CPU_ZERO_S(birth->cpus_size, birth->cpus);
+    for (int cpu = hwloc_bitmap_first(cpus); cpu >= 0; cpu = hwloc_bitmap_next(cpus, cpu))
+        CPU_SET_S(cpu, birth->cpus_size, birth->cpus);
+    return OPAL_OK;
+}
+
+void orte_child_adopt(struct orte_child *child)
+{
+    HASH_ADD(hh, children, pid, sizeof child->pid, child);
+}
+
+int orte_child_start(struct orte_child *child, const struct orte_exec *exec)
+{
+    struct birth birth = {exec};
+    int status = exec->cpus ? convert_cpus(exec->cpus, &birth) : OPAL_OK;
+    if (status)
+        return status;
+    pid_t pid = give_birth(&birth);
+    CPU_FREE(birth.cpus);
+    if (!birth.failed_step) {
+        child->pid = pid;
+        orte_child_adopt(child);
+        return OPAL_OK;
+    }
+    orte_keeper_guard(pid, false);
+    opal_error_set("cannot %s %s: %s", birth.failed_step, exec->path, strerror(birth.error));
+    if (birth.failed_step != executing)
+        return OPAL_ERR_SYSTEM;
+    return birth.error == ENOENT ? OPAL_ERR_NOT_FOUND : OPAL_ERR_DENIED;
+}
+
+void orte_child_kill(struct orte_child *child)
+{
+    kill(-child->pid, SIGKILL);
+    kill(child->pid, SIGKILL);
+    orte_keeper_guard(child->pid, false);
+    waitpid(child->pid, NULL, 0);
+    HASH_DEL(children, child);
+}
+
+struct orte_ending_text orte_describe_ending(int wait_status)
+{
+    struct orte_ending_text ending;
+    if (WIFSIGNALED(wait_status))
+        snprintf(ending.text, sizeof ending.text, "was killed by signal %d (%s)",
+                 WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
+    else
+        snprintf(ending.text, sizeof ending.text, "exited with status %d", WEXITSTATUS(wait_status));
+    return ending;
+}

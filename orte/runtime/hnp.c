@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The life of the HNP itself. */
+#include "orte/runtime/hnp.h"
+
+#include "opal/event/loop.h"
+#include "orte/cmdline/cmdline.h"
+#include "orte/runtime/daemon.h"
+#include "orte/runtime/session.h"
+#include "orte/runtime/settings.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* After the grace period, how long a halt waits for daemons that do not answer. */
+#define HALT_SECONDS 5.0
+
+struct orte_hnp orte_hnp;
+
+static struct orte_session session;
+static struct event *halt_timer, *suspender;
+
+static int list_stations(bool alone)
+{
+    const struct orte_allocation *allocation = orte_hnp.allocation;
+    uint32_t count = alone ? 1 : allocation->node_count;
+    if (!(orte_daemon.stations = calloc(count, sizeof *orte_daemon.stations)))
+        return opal_fail_memory();
+    orte_daemon.tree = (struct orte_tree){.size = count, .radix = 32};
+    for (uint32_t i = 0; i < count; i++) {
+        const struct orte_node *node = &allocation->nodes[i];
+        struct orte_station *station = &orte_daemon.stations[i];
+        *station = (struct orte_station){strdup(node->name), node->user ? strdup(node->user) : NULL,
+                                         node->port};
+        if (!station->host || (node->user && !station->user))
+            return opal_fail_memory();
+    }
+    return OPAL_OK;
+}
+
+static void on_halt_overdue(evutil_socket_t fd, short what, void *arg)
+{
+    opal_error_set("gave up waiting for the ranks to end");
+    orte_daemon_give_up();
+}
+
+/* A moment after SIGTSTP, when it is on its way to the ranks. */
+static void suspend(evutil_socket_t fd, short what, void *arg)
+{
+    raise(SIGSTOP);
+}
+
+int orte_hnp_start(const struct orte_job_spec *spec, uint64_t family)
+{
+    int status = orte_daemon_open((struct opal_name){{family ? family : orte_new_family(), 0}, 0});
+    if (status || (status = orte_ras_allocate(spec, &orte_hnp.allocation)) ||
+        (status = list_stations(spec->do_not_launch)) || (status = orte_daemon_serve()) ||
+        (status = orte_hnp_serve_jobs()) || (status = orte_names_serve()))
+        return status;
+    halt_timer = evtimer_new(opal_loop_base(), on_halt_overdue, NULL);
+    suspender = evtimer_new(opal_loop_base(), suspend, NULL);
+    if (!halt_timer || !suspender)
+        return opal_fail_memory();
+    orte_signals_watch(orte_hnp_on_signal);
+    orte_hnp_daemons_up();
+    return OPAL_OK;
+}
+
+void orte_hnp_daemons_up(void)
+{
+    orte_hnp.settled = true;
+    orte_hnp_schedule();
+}
+
+int orte_hnp_advertise(void)
+{
+    char *path = NULL, *text = NULL;
+    int status = orte_session_open(&session, orte_daemon.name.job);
+    if (status)
+        return status;
+    if (asprintf(&path, "%s/" ORTE_CONTACT_FILE, session.job) < 0)
+        return opal_fail_memory();
+    if (asprintf(&text, "%d\n%s", getpid(), orte_daemon.contact) < 0) {
+        status = opal_fail_memory();
+    } else {
+        status = orte_cmdline_report(path, text);
+        free(text);
+    }
+    free(path);
+    orte_session_sweep(NULL, NULL);
+    return status;
+}
+
+void orte_hnp_stop(void)
+{
+    orte_session_close(&session);
+    orte_hnp_close_jobs();
+    if (halt_timer)
+        event_free(halt_timer);
+    if (suspender)
+        event_free(suspender);
+    orte_daemon_close();
+    orte_allocation_destroy(orte_hnp.allocation);
+    free(orte_hnp.failure);
+    orte_hnp = (struct orte_hnp){0};
+}
+
+void orte_hnp_check_finished(void)
+{
+    if (orte_hnp.halting && !orte_jobs)
+        orte_daemon.finished = true;
+}
+
+void orte_hnp_halt(int signal, int status, const char *report)
+{
+    orte_hnp.halting = true;
+    for (struct orte_job *job = orte_jobs; job; job = job->hh.next)
+        if (!orte_job_is_spawned(job))
+            orte_hnp_interrupt(job, signal, status, report);
+    struct timeval limit = opal_timeval((signal == SIGKILL ? 0 : orte_settings.grace) + HALT_SECONDS);
+    evtimer_add(halt_timer, &limit);
+    orte_hnp_check_finished();
+}
+
+void orte_hnp_on_signal(int signal)
+{
+    if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) {
+        orte_hnp_halt(orte_hnp.halting && signal == SIGINT ? SIGKILL : signal, 128 + signal, NULL);
+        return;
+    }
+    for (struct orte_job *job = orte_jobs; job; job = job->hh.next)
+        if (!orte_job_is_spawned(job))
+            orte_hnp_signal(job, signal);
+    if (signal == SIGTSTP)
+        evtimer_add(suspender, &(struct timeval){.tv_usec = 50000});
+    if (signal == SIGCONT)
+        evtimer_del(suspender);
+}
