@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What ranks ask of their daemon. The other side is in orte/mca/ess/base/client.c. */
+#include "orte/cmdline/ranges.h"
 #include "orte/mca/grpcomm/grpcomm.h"
 #include "orte/mca/iof/iof.h"
 #include "orte/orted/orted.h"
@@ -15,13 +16,8 @@ enum { ANSWER_LATER = 1 };
 static bool is_to_be_held(const struct orte_proc *proc)
 {
     const char *wanted = proc->job->spec->wait_for_debugger;
-    if (!wanted || proc->job->local.released)
-        return false;
-    hwloc_bitmap_t ranks = hwloc_bitmap_alloc();
-    bool held = !strcmp(wanted, "all") || (ranks && !hwloc_bitmap_list_sscanf(ranks, wanted) &&
-                                           hwloc_bitmap_isset(ranks, proc->name.vpid));
-    hwloc_bitmap_free(ranks);
-    return held;
+    return wanted && !proc->job->local.released &&
+           (!strcmp(wanted, "all") || orte_ranges_contain(wanted, proc->name.vpid));
 }
 
 static int join(struct orte_proc *proc, struct opal_dss *request, struct opal_dss *reply)

@@ -40,6 +40,14 @@ static void block_signals(void)
     sigprocmask(SIG_BLOCK, &blocked, &inherited_mask);
 }
 
+/* The table of descriptors takes many milliseconds to grow once the process has a second thread. */
+static void make_room_for(size_t descriptors)
+{
+    int fd = fcntl(0, F_DUPFD_CLOEXEC, (int)descriptors - 1);
+    if (fd >= 0)
+        close(fd);
+}
+
 int orte_children_prepare(void)
 {
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -47,6 +55,7 @@ int orte_children_prepare(void)
             return opal_fail_errno("cannot open /dev/null");
     getrlimit(RLIMIT_NOFILE, &inherited_limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){inherited_limit.rlim_max, inherited_limit.rlim_max});
+    make_room_for(OPAL_MIN(inherited_limit.rlim_max, 1024));
     block_signals();
     /* What a rank leaves behind comes to us, so that its group empties even without an init. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -55,6 +64,7 @@ int orte_children_prepare(void)
 
 int orte_check_descriptors(size_t count)
 {
+    make_room_for(count);
     if (count <= inherited_limit.rlim_max)
         return OPAL_OK;
     return opal_fail(OPAL_ERR_NO_RESOURCE,
@@ -226,6 +236,7 @@ struct orte_ending_text orte_describe_ending(int wait_status)
         snprintf(ending.text, sizeof ending.text, "was killed by signal %d (%s)",
                  WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
     else
-        snprintf(ending.text, sizeof ending.text, "exited with status %d", WEXITSTATUS(wait_status));
+        snprintf(ending.text, sizeof ending.text, "exited with status %d",
+                 WEXITSTATUS(wait_status));
     return ending;
 }

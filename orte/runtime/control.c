@@ -123,19 +123,13 @@ static void on_timeout(evutil_socket_t fd, short what, void *arg)
 
 /* Placing jobs */
 
-static int show_placement(struct orte_job *job, const struct orte_map *map)
+static int show_placement(struct orte_job *job)
 {
-    char *out = NULL, *err = NULL;
-    struct opal_name ranks = {job->id, OPAL_ID_WILDCARD};
-    int status = orte_rmaps_draw(job->spec, orte_hnp.allocation, map, &out, &err);
-    if (!status && (out || err) && !(status = orte_job_open_streams(job))) {
-        if (out)
-            orte_iof_output(ranks, ORTE_IOF_STDOUT, out);
-        if (err)
-            orte_iof_output(ranks, ORTE_IOF_STDDIAG, err);
-    }
-    free(out);
-    free(err);
+    char *text = NULL;
+    int status = orte_rmaps_draw(job->spec, orte_hnp.allocation, job->map, &text);
+    if (!status && text && !(status = orte_job_open_streams(job)))
+        orte_iof_output((struct opal_name){job->id, OPAL_ID_WILDCARD}, ORTE_IOF_STDOUT, text);
+    free(text);
     return status;
 }
 
@@ -147,12 +141,12 @@ static int accept_map(struct orte_job *job)
         return opal_fail(OPAL_ERR_BAD_INPUT, "--stdin %u: the job has only %u ranks", reader,
                          job->map->size);
     job->universe_size = spec->universe_size;
-    int status = job->universe_size ? OPAL_OK
-                                    : orte_allocation_slots(orte_hnp.allocation,
-                                                            spec->policy.hwthread_cpus,
-                                                            &job->universe_size);
+    int status = job->universe_size
+                     ? OPAL_OK
+                     : orte_allocation_slots(orte_hnp.allocation, spec->policy.hwthread_cpus,
+                                             &job->universe_size);
     job->universe_size = OPAL_MAX(job->universe_size, job->map->size);
-    return status ? status : show_placement(job, job->map);
+    return status ? status : show_placement(job);
 }
 
 /* Returns false if the job has to wait for slots. */

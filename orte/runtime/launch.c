@@ -31,16 +31,15 @@ static void on_sink_failed(void *arg, int error_number, const char *text)
 
 int orte_job_open_streams(struct orte_job *job)
 {
-    int status = job->local.streams_open
-                     ? OPAL_OK
-                     : orte_iof_job_open(&(struct orte_iof_job_setup){
-                           .job = job->id,
-                           .root = job->root,
-                           .size = job->map ? job->map->size : 0,
-                           .options = &job->spec->iof,
-                           .sink_failed = on_sink_failed,
-                           .arg = job,
-                       });
+    int status = job->local.streams_open ? OPAL_OK
+                                         : orte_iof_job_open(&(struct orte_iof_job_setup){
+                                               .job = job->id,
+                                               .root = job->root,
+                                               .size = job->map ? job->map->size : 0,
+                                               .options = &job->spec->iof,
+                                               .sink_failed = on_sink_failed,
+                                               .arg = job,
+                                           });
     job->local.streams_open = !status;
     return status;
 }
@@ -83,6 +82,9 @@ static int prepare_ranks(struct orte_job *job)
                                        orte_machine_local(), &local->bindings)) ||
         (status = create_procs(job)))
         return status;
+    if (local->bindings->report)
+        orte_iof_output((struct opal_name){job->id, OPAL_ID_WILDCARD}, ORTE_IOF_STDDIAG,
+                        local->bindings->report);
     for (uint32_t i = 0; i < local->count && !status; i++)
         if (!local->apps[local->procs[i].app].path)
             status = orte_app_prepare(job, local->procs[i].app);
