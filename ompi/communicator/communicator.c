@@ -101,10 +101,11 @@ void ompi_comm_destroy(struct ompi_comm *comm)
     free(entry);
 }
 
-/* The handle ends now, though operations that are under way may keep the object. */
+/* The handle and the loan of a buffer end now, though operations may keep the object. */
 static void take_back(struct ompi_comm *comm)
 {
     comm->handed_out = false;
+    ompi_bsend_close(&comm->endpoint.buffer);
     ompi_object_retire(&comm->object);
     ompi_comm_release(comm);
 }
