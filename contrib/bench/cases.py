@@ -99,4 +99,10 @@ SWEEP = [replace(case, group="sweep") for case in [
     *(case for name in ("reduce", "gather", "scatter") for case in sized("coll", name, 8, 96 * KIB))
 ]]
 
-CASES: list[Case | Command] = [*LAUNCH, *TWO_RANKS, *CROWDED, *TCP, *SWEEP]
+# What needs no other rank: packing and unpacking, making types, and reduction kernels.
+LOCAL = [replace(case, group="local", ranks=1)
+         for name in ("pack_vector", "pack_struct", "pack_indexed", "pack_transpose",
+                      "pack_external", "type_commit", "reduce_local")
+         for case in sized("pack", name, 128, 48000, 2 * MIB)]
+
+CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP]
