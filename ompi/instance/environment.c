@@ -5,7 +5,6 @@
 #include "ompi/instance/instance.h"
 #include "ompi/runtime/rte.h"
 #include "opal/config.h"
-#include "opal/topo/topo.h"
 #include "opal/util/strv.h"
 #include "opal/util/text.h"
 
@@ -84,39 +83,6 @@ int ompi_environment_info(int argc, char *const *argv, struct ompi_info **info)
     if (!status)
         status = ompi_environment_describe(words, *info);
     opal_strv_free(words);
-    return ompi_info_finish(status, info);
-}
-
-/* Say whether the CPUs lie within one object of the type, if the machine has any. */
-static int describe_level(hwloc_topology_t topology, hwloc_obj_type_t type,
-                          hwloc_const_bitmap_t cpus, struct ompi_info *info)
-{
-    if (hwloc_get_nbobjs_by_type(topology, type) <= 0)
-        return MPI_SUCCESS;
-    bool within = false;
-    for (hwloc_obj_t at = NULL; !within && (at = hwloc_get_next_obj_by_type(topology, type, at));)
-        within = hwloc_bitmap_isincluded(cpus, at->cpuset);
-    char key[MPI_MAX_INFO_KEY];
-    snprintf(key, sizeof key, "hwloc://%s", hwloc_obj_type_string(type));
-    return ompi_info_set(info, key, within ? "true" : "false");
-}
-
-int ompi_hardware_info(struct ompi_info **info)
-{
-    static const hwloc_obj_type_t levels[] = {
-        HWLOC_OBJ_MACHINE, HWLOC_OBJ_PACKAGE, HWLOC_OBJ_NUMANODE, HWLOC_OBJ_L3CACHE,
-        HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L1CACHE, HWLOC_OBJ_CORE,     HWLOC_OBJ_PU,
-    };
-    hwloc_topology_t topology;
-    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    int status = cpus ? opal_topo_get(&topology) : opal_fail_memory();
-    if (!status)
-        status = opal_topo_allowed(cpus);
-    if (!status)
-        status = ompi_info_create(info);
-    for (size_t i = 0; !status && i < OPAL_COUNT_OF(levels); i++)
-        status = describe_level(topology, levels[i], cpus, *info);
-    hwloc_bitmap_free(cpus);
     return ompi_info_finish(status, info);
 }
 

@@ -12,7 +12,6 @@ OPAL_MUST_CHECK int ompi_info_alignment(const struct ompi_info *hints, size_t *a
 
 /* The MPI calls. */
 int ompi_environment_info(int argc, char *const *argv, struct ompi_info **info);
-int ompi_hardware_info(struct ompi_info **info);
 int ompi_processor_name(char *name, int *length);
 int ompi_library_version(char *version, int *length);
 int ompi_standard_version(int *version, int *subversion);

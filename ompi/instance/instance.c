@@ -74,6 +74,7 @@ const char *ompi_world_thread_level_name(void)
 
 static void close_subsystems(void)
 {
+    addresses_changed = true;
     while (open_count)
         if (subsystems[--open_count].close)
             subsystems[open_count].close();
@@ -200,7 +201,6 @@ int ompi_finalize(void)
     }
     user_count = 0;
     ompi_instance_is_open = false;
-    addresses_changed = true;
     close_subsystems();
     return code;
 }

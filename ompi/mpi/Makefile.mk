@@ -31,5 +31,3 @@ install-libmpi:
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(libdir)/libmpi.so"
 uninstall-libmpi:
 	rm -f "$(DESTDIR)$(libdir)/libmpi.so"
-
-link_flags += -Wl,--unresolved-symbols=ignore-all
