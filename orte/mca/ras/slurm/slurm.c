@@ -109,6 +109,7 @@ static int list_hosts(const struct orte_job_spec *spec, struct orte_hosts *hosts
 {
     const char *nodes = variable("SLURM_JOB_NODELIST", "SLURM_NODELIST");
     const char *slots = variable("SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE");
+    const char *cpus = getenv("SLURM_JOB_CPUS_PER_NODE");
 
     /* A login to a node of a job may be given the job's id alone. */
     if (!nodes)
@@ -116,11 +117,13 @@ static int list_hosts(const struct orte_job_spec *spec, struct orte_hosts *hosts
     int status = read_nodes(hosts, nodes);
     if (status || (slots && read_slots(hosts, slots)))
         return status;
-    return opal_fail(
-        OPAL_ERR_BAD_INPUT,
-        "SLURM_TASKS_PER_NODE=%s does not give a count for each of the %u nodes in "
-        "SLURM_JOB_NODELIST; inside an srun step, start mpirun from salloc or sbatch instead",
-        slots ? slots : "", hosts->count);
+    /* In a shell that srun started, the tasks are those of that step, on perhaps fewer nodes. */
+    if (getenv("SLURM_STEP_NODELIST") && cpus && read_slots(hosts, cpus))
+        return OPAL_OK;
+    return opal_fail(OPAL_ERR_BAD_INPUT,
+                     "SLURM_TASKS_PER_NODE=%s does not give a count for each of the %u nodes in "
+                     "SLURM_JOB_NODELIST",
+                     slots ? slots : "", hosts->count);
 }
 
 const struct orte_ras_component mca_ras_slurm_component = {

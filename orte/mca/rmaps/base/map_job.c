@@ -147,6 +147,24 @@ static int check_bindings(const struct orte_policy *policy,
     return OPAL_OK;
 }
 
+/* The job's size is known only now. */
+static int check_named_ranks(const struct orte_job_spec *spec, uint32_t size)
+{
+    const char *held = spec->wait_for_debugger ? spec->wait_for_debugger : "";
+    uint32_t reader = spec->iof.stdin_rank;
+    struct orte_range range;
+
+    if (reader >= size && reader != ORTE_IOF_STDIN_ALL && reader != ORTE_IOF_STDIN_NONE)
+        return opal_fail(OPAL_ERR_BAD_INPUT, "--stdin names rank %u, but the last is %u", reader,
+                         size - 1);
+    while (orte_ranges_next(&held, &range))
+        if (range.last >= size && range.last != ORTE_RANGE_END)
+            return opal_fail(OPAL_ERR_BAD_INPUT,
+                             "--wait-for-debugger names rank %u, but the last is %u", range.last,
+                             size - 1);
+    return OPAL_OK;
+}
+
 int orte_rmaps_map(const struct orte_job_spec *spec, const struct orte_allocation *allocation,
                    bool may_wait, struct orte_map **map)
 {
@@ -163,7 +181,7 @@ int orte_rmaps_map(const struct orte_job_spec *spec, const struct orte_allocatio
         attempt = (struct attempt){.as_if_idle = true};
         status = try_map(spec, allocation, &attempt);
     }
-    if (!status)
+    if (!status && !(status = check_named_ranks(spec, attempt.map->size)))
         status = check_bindings(&spec->policy, allocation, attempt.map);
     *map = status || wait ? NULL : attempt.map;
     if (!*map)

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Invented nodes and jobs for the tests of placement. */
+#pragma once
+
+#include "opal/util/strv.h"
+#include "opal/util/text.h"
+#include "orte/cmdline/cmdline.h"
+#include "orte/mca/rmaps/rmaps.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+static inline void assert_ok(int status)
+{
+    if (status)
+        fail_msg("%s", opal_error_text());
+}
+
+/* The job of an mpirun command line. */
+static inline struct orte_job_spec *job_of(const char *line)
+{
+    struct orte_cmdline cmdline;
+    char **argv = NULL;
+
+    assert_ok(opal_strv_add(&argv, "mpirun") || opal_split_words(line, &argv));
+    assert_ok(orte_cmdline_parse(ORTE_COMMAND_MPIRUN, argv, &cmdline));
+    opal_strv_free(argv);
+    return cmdline.spec;
+}
+
+/* What a daemon would report from a machine in hwloc's notation, of which it may use cpus. */
+static inline struct opal_dss *report_of(const char *shape, const char *cpus)
+{
+    struct orte_machine machine = {.allowed = hwloc_bitmap_alloc()};
+    struct opal_dss *report = opal_dss_create();
+
+    assert_ok(hwloc_topology_init(&machine.topology) ||
+              hwloc_topology_set_synthetic(machine.topology, shape) ||
+              hwloc_topology_load(machine.topology) ||
+              hwloc_bitmap_list_sscanf(machine.allowed, cpus));
+    assert_ok(orte_machine_pack(&machine, report));
+    hwloc_topology_destroy(machine.topology);
+    hwloc_bitmap_free(machine.allowed);
+    return report;
+}
+
+static inline void learn(struct orte_allocation *allocation, uint32_t node, struct opal_dss *report)
+{
+    opal_dss_rewind(report);
+    assert_ok(orte_allocation_learn(allocation, node, report));
+}
+
+static inline struct orte_map *map_of(const struct orte_job_spec *spec,
+                                      const struct orte_allocation *allocation)
+{
+    struct orte_map *map;
+
+    assert_ok(orte_rmaps_map(spec, allocation, false, &map));
+    return map;
+}
