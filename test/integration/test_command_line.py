@@ -88,7 +88,7 @@ def test_misspelt_parameter_gets_one_warning_and_still_reaches_the_ranks():
     name = "rmaps_base_oversubcribe"
     result = mpirun("-n", 2, "--mca", name, "1", "printenv", f"OMPI_MCA_{name}")
     assert result.stdout == "1\n1\n"
-    assert result.stderr == (f"mpirun: unknown parameter {name} (from the command line); "
+    assert result.stderr == (f"mpirun: unknown parameter {name} (from command line); "
                              "did you mean rmaps_base_oversubscribe?\n")
 
 

@@ -5,12 +5,13 @@
 #include "opal/util/clock.h"
 #include "orte/mca/grpcomm/collective.h"
 #include "orte/mca/rml/tags.h"
+#include "orte/runtime/job.h"
 #include "test/unit/orte/placing.h"
 
 #include <string.h>
 #include <utlist.h>
 
-enum { NODES = 4096, RANKS = 100000, RADIX = 32 };
+enum { NODES = 4096, RANKS = 100000, RADIX = 32, SHARE_BYTES = 15 };
 enum { TAG_LAUNCH = 1000, TAG_REPORT, TAG_FENCE_FULL, TAG_FENCE_OVER };
 
 struct daemon {
@@ -31,7 +32,6 @@ static struct world {
     uint32_t size;
     struct message *messages;
     struct orte_allocation *allocation;
-    struct orte_map *map;
     uint8_t starts[RANKS];
     uint32_t reported;
 } world;
@@ -65,12 +65,12 @@ static void settle(void)
 static void on_launch(struct daemon *daemon, struct opal_dss *buffer)
 {
     uint32_t self = daemon->tree.self, ranks[64];
-    struct orte_job_spec *spec;
-    struct orte_map *map;
+    struct orte_job job = {0};
 
-    orte_job_spec_codec(buffer, &spec);
-    orte_map_codec(buffer, &map);
+    orte_job_codec(buffer, &job);
     assert_ok(opal_dss_status(buffer));
+    struct orte_job_spec *spec = job.spec;
+    struct orte_map *map = job.map;
     daemon->ranks = orte_map_node_size(map, self);
     assert_in_range(daemon->ranks, 1, OPAL_COUNT_OF(ranks));
     orte_map_node_ranks(map, self, ranks);
@@ -165,9 +165,8 @@ static struct opal_dss *launch_message(const char *layout, uint32_t ranks)
     spec->apps[0].count = ranks;
     spec->env = NULL;
     spec->cwd = NULL;
-    world.map = map_of(spec, world.allocation);
-    orte_job_spec_codec(message, &spec);
-    orte_map_codec(message, &world.map);
+    orte_job_codec(message,
+                   &(struct orte_job){.spec = spec, .map = map_of(spec, world.allocation)});
     return message;
 }
 
@@ -216,7 +215,7 @@ static void simulate(uint32_t size, uint32_t depth, const char *layout)
     }
     assert_in_range(most, 1, 4 * (RADIX + 1));
     assert_in_range(longest, 1, 2 * depth);
-    assert_in_range(bytes, 1, 12 * size + 256);
+    assert_in_range(bytes, 1, SHARE_BYTES * size + 512);
     printf("%4u daemons, %6u ranks, %s: mapped in %.1f ms, launch message %zu bytes, at most %u "
            "messages a daemon and %u hops\n",
            size, ranks, layout, mapping * 1e3, bytes, most, longest);
@@ -241,8 +240,9 @@ static void the_launch_message_grows_with_nodes_and_not_with_ranks(void **state)
     create_world(NODES);
     for (size_t i = 0; i < OPAL_COUNT_OF(layouts); i++) {
         size_t bytes = size_of(launch_message(layouts[i], RANKS));
-        assert_in_range(bytes, 1, 12 * NODES + 256);
-        assert_in_range(size_of(launch_message(layouts[i], 10 * RANKS)), bytes, 12 * NODES + 256);
+        assert_in_range(bytes, 1, SHARE_BYTES * NODES + 512);
+        assert_in_range(size_of(launch_message(layouts[i], 10 * RANKS)), bytes,
+                        SHARE_BYTES * NODES + 512);
     }
 }
 

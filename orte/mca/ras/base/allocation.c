@@ -3,6 +3,7 @@
 #include "orte/cmdline/fields.h"
 #include "orte/mca/ras/base/local.h"
 #include "orte/mca/ras/ras.h"
+#include "orte/runtime/protocol.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -100,7 +101,7 @@ static int add_mention(struct orte_allocation *allocation, const struct orte_hos
 
 static int fill(struct orte_allocation *allocation, const struct orte_hosts *hosts)
 {
-    int status = orte_field_set(&allocation->nodes[0].name, orte_ras_host_name());
+    int status = orte_field_set(&allocation->nodes[0].name, orte_host_name());
 
     if (!status && hosts->origin)
         status = orte_field_set(&allocation->private->origin, hosts->origin);

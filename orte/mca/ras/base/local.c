@@ -3,20 +3,11 @@
 #include "orte/mca/ras/base/local.h"
 
 #include "orte/cmdline/fields.h"
+#include "orte/runtime/protocol.h"
 
 #include <ifaddrs.h>
 #include <netdb.h>
 #include <string.h>
-#include <sys/utsname.h>
-
-const char *orte_ras_host_name(void)
-{
-    static struct utsname self;
-
-    if (!*self.nodename)
-        uname(&self);
-    return self.nodename;
-}
 
 static bool same_address(const struct sockaddr *a, const struct sockaddr *b)
 {
@@ -68,7 +59,7 @@ static bool shortens(const char *name, const char *full)
 
 bool orte_ras_is_local(const char *name)
 {
-    const char *own = orte_ras_host_name();
+    const char *own = orte_host_name();
 
     if (orte_field_is(name, "localhost localhost.localdomain 127.0.0.1 ::1") ||
         !strcasecmp(name, own) || shortens(name, own))

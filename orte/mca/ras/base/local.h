@@ -4,7 +4,5 @@
 
 #include <stdbool.h>
 
-const char *orte_ras_host_name(void);
-
 /* Uses the resolver only for a name that differs from ours by a domain. */
 bool orte_ras_is_local(const char *name);

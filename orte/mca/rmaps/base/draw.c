@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Drawing allocations, maps and bindings. */
-#include "orte/mca/ras/base/local.h"
 #include "orte/mca/rmaps/base/internal.h"
+#include "orte/runtime/protocol.h"
 
 #include <stdlib.h>
 
@@ -69,7 +69,7 @@ int orte_rmaps_report_bindings(struct orte_bindings *bindings)
     if (!out)
         return opal_fail_memory();
     for (uint32_t i = 0; !status && i < bindings->count; i++) {
-        fprintf(out, "[%s] rank %u ", orte_ras_host_name(), bindings->ranks[i]);
+        fprintf(out, "[%s] rank %u ", orte_host_name(), bindings->ranks[i]);
         status = draw_binding(out, bindings, i);
     }
     return close_text(out, status, &bindings->report);
