@@ -10,3 +10,14 @@ mca_LTLIBRARIES += %D%/mca_coll_tuned.la
 	%D%/tuned/rules.c %D%/tuned/tuned.h
 %C%_mca_coll_tuned_la_LDFLAGS = $(mca_ldflags)
 %C%_mca_coll_tuned_la_LIBADD = $(ompi_lib)
+
+mca_LTLIBRARIES += %D%/mca_coll_sm.la
+%C%_mca_coll_sm_la_SOURCES = %D%/sm/algorithms.c %D%/sm/meeting.c %D%/sm/meeting.h %D%/sm/pair.c \
+	%D%/sm/place.c %D%/sm/place.h %D%/sm/rules.c
+%C%_mca_coll_sm_la_LDFLAGS = $(mca_ldflags)
+%C%_mca_coll_sm_la_LIBADD = $(ompi_lib)
+
+mca_LTLIBRARIES += %D%/mca_coll_hier.la
+%C%_mca_coll_hier_la_SOURCES = %D%/hier/hier.c
+%C%_mca_coll_hier_la_LDFLAGS = $(mca_ldflags)
+%C%_mca_coll_hier_la_LIBADD = $(ompi_lib)

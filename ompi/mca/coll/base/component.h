@@ -10,12 +10,15 @@
 /* What all ranks agree to be true of a call. */
 enum ompi_coll_trait {
     OMPI_COLL_ONE_NODE = 1 << 0,
-    OMPI_COLL_COMMUTATIVE = 1 << 1,
+    OMPI_COLL_BLOCKING = 1 << 1,
     OMPI_COLL_NOT_IN_PLACE = 1 << 2,
-    OMPI_COLL_SMALL_UNIT = 1 << 3, /* its data can be cut into pieces of OMPI_COLL_UNIT_LIMIT */
+    OMPI_COLL_SMALL_UNIT = 1 << 3, /* it reduces elements of OMPI_COLL_UNIT_LIMIT bytes at most */
+    OMPI_COLL_FEW_RANKS = 1 << 4,  /* OMPI_COLL_RANK_LIMIT at most */
+    OMPI_COLL_TWO_RANKS = 1 << 5,
+    OMPI_COLL_ONE_WORD = 1 << 6, /* 8 bytes at most */
 };
 
-enum { OMPI_COLL_UNIT_LIMIT = 128 };
+enum { OMPI_COLL_UNIT_LIMIT = 128, OMPI_COLL_RANK_LIMIT = 256 };
 
 /* The first rule that fits is used. The parameter coll_base_algorithm lifts a rule's limits and
  * passes over the others, but what it needs must still hold.

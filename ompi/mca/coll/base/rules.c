@@ -121,10 +121,16 @@ static unsigned traits_of(const struct ompi_coll_call *call)
 {
     const struct ompi_reducer *reducer = &call->schedule->reducer;
     unsigned traits = call->team->one_node ? OMPI_COLL_ONE_NODE : 0;
+    if (call->team->size <= OMPI_COLL_RANK_LIMIT)
+        traits |= OMPI_COLL_FEW_RANKS;
+    if (call->team->size == 2)
+        traits |= OMPI_COLL_TWO_RANKS;
+    if (call->bytes <= sizeof(uint64_t))
+        traits |= OMPI_COLL_ONE_WORD;
+    if (ompi_coll_is_blocking(call))
+        traits |= OMPI_COLL_BLOCKING;
     if (!call->in_place)
         traits |= OMPI_COLL_NOT_IN_PLACE;
-    if (!reducer->op || reducer->op->commutative)
-        traits |= OMPI_COLL_COMMUTATIVE;
     if (!reducer->op || reducer->unit <= OMPI_COLL_UNIT_LIMIT)
         traits |= OMPI_COLL_SMALL_UNIT;
     return traits;

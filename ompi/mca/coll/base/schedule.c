@@ -172,9 +172,11 @@ void ompi_coll_combine(const struct ompi_coll_call *call, const void *a, const v
     step->combine.size = size;
 }
 
-void ompi_coll_task(const struct ompi_coll_call *call, struct ompi_request *task)
+bool ompi_coll_task(const struct ompi_coll_call *call, struct ompi_request *task)
 {
+    size_t before = call->schedule->step_count;
     add_step(call->schedule, STEP_TASK)->task = task;
+    return call->schedule->step_count > before;
 }
 
 void ompi_coll_wait(const struct ompi_coll_call *call)
@@ -321,6 +323,12 @@ static void run_blocking(struct ompi_coll_schedule *schedule)
     }
 }
 
+void ompi_coll_catch_up(const struct ompi_coll_call *call)
+{
+    if (call->schedule->step_count)
+        run_blocking(call->schedule);
+}
+
 /* Requests */
 
 static size_t active_count; /* the poller runs while there are any */
@@ -427,11 +435,21 @@ static int hand_over(struct ompi_coll_schedule *schedule)
     return persistent ? MPI_SUCCESS : start(&schedule->request);
 }
 
+/* For a schedule whose planning failed. */
+static OPAL_COLD void abandon(struct ompi_coll_schedule *schedule)
+{
+    for (size_t i = schedule->started; i < schedule->step_count; i++)
+        if (schedule->steps[i].kind == STEP_TASK)
+            schedule->steps[i].task->ops->destroy(schedule->steps[i].task);
+}
+
 int ompi_coll_schedule_submit(struct ompi_coll_schedule *schedule)
 {
-    if (!schedule->status && schedule->form.request)
+    if (schedule->status)
+        abandon(schedule);
+    else if (schedule->form.request)
         return hand_over(schedule);
-    if (!schedule->status && schedule->step_count)
+    else if (schedule->step_count)
         run_blocking(schedule);
     int status = take_status(schedule);
     destroy(&schedule->request);

@@ -65,8 +65,13 @@ void ompi_coll_copy(const struct ompi_coll_call *call, struct ompi_cursor to,
 void ompi_coll_combine(const struct ompi_coll_call *call, const void *a, const void *b, void *out,
                        size_t size);
 
-/* A component's own operation: a persistent request, which the step starts and later destroys. */
-void ompi_coll_task(const struct ompi_coll_call *call, struct ompi_request *task);
+/* A component's own operation: a persistent request, which the step starts and later destroys.
+ * Returns false, and leaves the request alone, when memory has run out.
+ */
+bool ompi_coll_task(const struct ompi_coll_call *call, struct ompi_request *task);
+
+/* In a blocking call: run the steps so far, so that an algorithm can do its work without any. */
+void ompi_coll_catch_up(const struct ompi_coll_call *call);
 
 /* Later steps start once all earlier ones are over. The end of a schedule implies this. */
 void ompi_coll_wait(const struct ompi_coll_call *call);

@@ -12,9 +12,15 @@ struct ompi_coll_state {
 };
 
 /* A tag holds the kind of call, so that ranks in different collectives never match. Persistent
- * calls are numbered apart, since the others would come round to their numbers.
+ * calls are numbered apart, since the others would come round to their numbers. So are the parts of
+ * an intercommunicator's calls from those that are made on its local communicator.
  */
-enum { KIND_BITS = 5, NUMBER_MASK = (1 << (30 - KIND_BITS)) - 1, PERSISTENT_TAG = 1 << 30 };
+enum {
+    KIND_BITS = 5,
+    NUMBER_MASK = (1 << (29 - KIND_BITS)) - 1,
+    LOCAL_TAG = 1 << 29,
+    PERSISTENT_TAG = 1 << 30,
+};
 
 static_assert(OMPI_COLL_KINDS <= 1 << KIND_BITS, "a kind fits in a tag");
 
@@ -101,7 +107,8 @@ bool ompi_coll_localise(const struct ompi_coll_call *call, struct ompi_coll_call
         return false;
     }
     *local = *call;
-    number_call(local, comm);
+    local->team = &comm->coll->team;
+    local->tag |= LOCAL_TAG;
     return true;
 }
 

@@ -1,0 +1,254 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Taking meetings through their rounds. A place holds one meeting at a time. */
+#include "ompi/mca/coll/sm/meeting.h"
+
+#include "ompi/progress/sleep.h"
+
+/* The places that have meetings. */
+static LIST_HEAD(, ompi_sm_place) places;
+static bool polling;
+
+void ompi_sm_divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per_post)
+{
+    size_t count = (size_t)pieces_per_post;
+    meeting->piece = bytes;
+    meeting->rounds = 1;
+    if (bytes > OMPI_SM_MAX_POST || bytes * count > OMPI_SM_MAX_POST) {
+        const struct ompi_reducer *reducer = &meeting->call.schedule->reducer;
+        size_t unit = reducer->op ? reducer->unit : 1;
+        if (OPAL_CACHE_LINE % unit == 0)
+            unit = OPAL_CACHE_LINE;
+        meeting->piece = OMPI_SM_MAX_POST / count / unit * unit;
+        meeting->rounds = (bytes - 1) / meeting->piece + 1;
+    }
+    meeting->shelf = ompi_sm_shelf(meeting->place, meeting->piece * count);
+}
+
+static bool has_posted(const struct ompi_sm_place *place, uint32_t round, int rank)
+{
+    const struct ompi_sm_note *note = ompi_sm_note(place, round, rank);
+    return (int32_t)(atomic_load_explicit(&note->round, memory_order_acquire) - round) >= 0;
+}
+
+/* Whether all ranks have read what the next post overwrites. It asks for somewhat more than that,
+ * so that the next few posts need not ask.
+ */
+static bool has_room(struct ompi_sm_meeting *meeting)
+{
+    struct ompi_sm_place *place = meeting->place;
+    uint32_t window =
+        (meeting->method.put ? meeting->shelf.depth : OMPI_SM_NOTE_DEPTH) - OMPI_SM_LEAD;
+    if (OPAL_LIKELY(place->posted - place->posted_by_all < window))
+        return true;
+    uint32_t round = place->posted + 1 - window / 2;
+    if (meeting->laggard == OMPI_SM_NOBODY)
+        meeting->laggard = place->team->size - 1;
+    for (; meeting->laggard >= 0; meeting->laggard--)
+        if (!has_posted(place, round, meeting->laggard))
+            return false;
+    place->posted_by_all = round;
+    return true;
+}
+
+/* Nothing follows the first round until the ranks have compared their sizes in it. */
+static bool post_next(struct ompi_sm_meeting *meeting)
+{
+    size_t lead = meeting->read ? meeting->lead : 1;
+    if (meeting->posted == meeting->rounds || meeting->posted == meeting->read + lead ||
+        !has_room(meeting))
+        return false;
+    struct ompi_sm_place *place = meeting->place;
+    if (meeting->method.put)
+        meeting->method.put(meeting, meeting->posted);
+    struct ompi_sm_note *note = ompi_sm_note(place, ++place->posted, place->team->rank);
+    note->purpose = meeting->purpose;
+    note->bytes = meeting->call.bytes;
+    atomic_store_explicit(&note->round, place->posted, memory_order_release);
+    ompi_sm_announce(place);
+    meeting->posted++;
+    meeting->laggard = OMPI_SM_NOBODY;
+    return true;
+}
+
+static bool has_arrived(const struct ompi_sm_meeting *meeting, int rank)
+{
+    uint32_t round = meeting->first_round + (uint32_t)meeting->read;
+    const struct ompi_sm_note *note = ompi_sm_note(meeting->place, round, rank);
+    return rank == meeting->call.team->rank ||
+           (atomic_load_explicit(&note->round, memory_order_acquire) == round &&
+            note->purpose == meeting->purpose);
+}
+
+/* Ranks that disagree on the size must still agree on the number of rounds. A broadcast goes by the
+ * root's size. Other meetings end here, which those with more rounds notice as they hear all ranks.
+ */
+static bool compare_sizes(struct ompi_sm_meeting *meeting)
+{
+    const struct ompi_coll_call *call = &meeting->call;
+    for (int rank = meeting->heard_first; rank < meeting->heard_end; rank++) {
+        if (rank == call->team->rank)
+            continue;
+        size_t bytes = ompi_sm_note(meeting->place, meeting->first_round, rank)->bytes;
+        if (OPAL_LIKELY(bytes == call->bytes))
+            continue;
+        ompi_coll_fail_size(call->schedule, ompi_coll_member(call->team, rank), bytes, call->bytes);
+        if (call->kind != OMPI_COLL_BCAST) {
+            meeting->rounds = 1;
+            return false;
+        }
+        ompi_sm_divide(meeting, bytes, 1);
+    }
+    return true;
+}
+
+static bool read_next(struct ompi_sm_meeting *meeting)
+{
+    if (meeting->read == meeting->posted)
+        return false;
+    for (; meeting->missing >= meeting->heard_first; meeting->missing--)
+        if (!has_arrived(meeting, meeting->missing))
+            return false;
+    if ((meeting->read || compare_sizes(meeting)) && meeting->method.get)
+        meeting->method.get(meeting, meeting->read);
+
+    struct ompi_sm_place *place = meeting->place;
+    uint32_t round = meeting->first_round + (uint32_t)meeting->read++;
+    if (meeting->heard_end - meeting->heard_first == place->team->size &&
+        (int32_t)(round - place->posted_by_all) > 0)
+        place->posted_by_all = round;
+    meeting->missing = meeting->heard_end - 1;
+    return true;
+}
+
+/* Take a place's meetings as far as they go. Returns whether anything happened. */
+static bool hold_meetings(struct ompi_sm_place *place)
+{
+    bool moved = false;
+    struct ompi_sm_meeting *meeting;
+    while ((meeting = TAILQ_FIRST(&place->meetings)) && meeting->started) {
+        if (!meeting->posted)
+            meeting->first_round = place->posted + 1;
+        while (post_next(meeting) | read_next(meeting))
+            moved = true;
+        if (meeting->read < meeting->rounds)
+            break;
+        TAILQ_REMOVE(&place->meetings, meeting, link);
+        if (TAILQ_EMPTY(&place->meetings))
+            LIST_REMOVE(place, link);
+        ompi_request_complete(&meeting->request);
+    }
+    return moved;
+}
+
+/* The one rank whose next post matters most. */
+static int awaited_rank(const struct ompi_sm_place *place)
+{
+    const struct ompi_sm_meeting *meeting = TAILQ_FIRST(&place->meetings);
+    if (!meeting || !meeting->started)
+        return OMPI_SM_NOBODY;
+    return meeting->read < meeting->posted ? meeting->missing : meeting->laggard;
+}
+
+static bool poll_places(void);
+static bool ask_to_be_woken(void);
+static struct ompi_poller poller = {.poll = poll_places, .before_sleep = ask_to_be_woken};
+
+static bool poll_places(void)
+{
+    bool moved = false;
+    struct ompi_sm_place *place;
+    LIST_FOREACH(place, &places, link) {
+        int awaited = place->asleep ? awaited_rank(place) : OMPI_SM_NOBODY;
+        bool progress = hold_meetings(place);
+        if (place->asleep && (progress || awaited != awaited_rank(place))) {
+            ompi_sm_await(place, OMPI_SM_NOBODY);
+            progress = true;
+        }
+        moved |= progress;
+    }
+    if (LIST_EMPTY(&places)) {
+        ompi_poller_remove(&poller);
+        polling = false;
+    }
+    return moved;
+}
+
+static bool ask_to_be_woken(void)
+{
+    struct ompi_sm_place *place;
+    LIST_FOREACH(place, &places, link)
+        ompi_sm_await(place, awaited_rank(place));
+    return true;
+}
+
+static int start(struct ompi_request *request)
+{
+    struct ompi_sm_meeting *meeting = OPAL_CONTAINER_OF(request, struct ompi_sm_meeting, request);
+    meeting->started = true;
+    meeting->missing = meeting->heard_end - 1;
+    if (meeting == TAILQ_FIRST(&meeting->place->meetings))
+        hold_meetings(meeting->place);
+    if (request->complete)
+        return MPI_SUCCESS;
+    if (!polling)
+        ompi_poller_add(&poller);
+    polling = true;
+    if (OPAL_UNLIKELY(ompi_threaded))
+        ompi_sleep_interrupt(); /* a thread that sleeps has not asked to be woken for this */
+    return MPI_SUCCESS;
+}
+
+/* Its memory is the schedule's. It is still queued only if planning failed after it was added. */
+static void destroy(struct ompi_request *request)
+{
+    struct ompi_sm_meeting *meeting = OPAL_CONTAINER_OF(request, struct ompi_sm_meeting, request);
+    if (request->complete)
+        return;
+    TAILQ_REMOVE(&meeting->place->meetings, meeting, link);
+    if (TAILQ_EMPTY(&meeting->place->meetings))
+        LIST_REMOVE(meeting->place, link);
+}
+
+static void describe(const struct ompi_request *request, struct ompi_wait_report *report)
+{
+    const struct ompi_sm_place *place =
+        OPAL_CONTAINER_OF(request, struct ompi_sm_meeting, request)->place;
+    const struct ompi_sm_meeting *meeting = TAILQ_FIRST(&place->meetings);
+    if (meeting->read < meeting->posted) {
+        for (int rank = meeting->heard_first; rank < meeting->heard_end; rank++)
+            if (!has_arrived(meeting, rank))
+                ompi_sm_report(place->team, rank, report);
+    } else if (meeting->laggard != OMPI_SM_NOBODY) {
+        ompi_sm_report(place->team, meeting->laggard, report);
+    }
+}
+
+static const struct ompi_request_ops ops = {
+    .start = start, .destroy = destroy, .describe = describe};
+
+struct ompi_sm_meeting *ompi_sm_meet(const struct ompi_coll_call *call)
+{
+    struct ompi_sm_place *place = ompi_coll_kept(call);
+    struct ompi_sm_meeting *meeting = ompi_coll_scratch(call, sizeof *meeting);
+    if (!meeting)
+        return NULL;
+    meeting->request = (struct ompi_request){.ops = &ops};
+    meeting->place = place;
+    meeting->call = *call;
+    meeting->method = (struct ompi_sm_method){0};
+    meeting->heard_first = 0;
+    meeting->heard_end = call->team->size;
+    meeting->rounds = 1;
+    meeting->lead = OMPI_SM_LEAD;
+    meeting->started = false;
+    meeting->purpose = ompi_sm_purpose(call);
+    meeting->posted = meeting->read = 0;
+    meeting->laggard = OMPI_SM_NOBODY;
+
+    if (!ompi_coll_task(call, &meeting->request))
+        return NULL;
+    if (TAILQ_EMPTY(&place->meetings))
+        LIST_INSERT_HEAD(&places, place, link);
+    TAILQ_INSERT_TAIL(&place->meetings, meeting, link);
+    return meeting;
+}

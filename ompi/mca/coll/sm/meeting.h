@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A meeting: one collective in a place. Its data moves in pieces, one in each round. */
+#pragma once
+
+#include "ompi/mca/coll/sm/place.h"
+
+struct ompi_sm_meeting;
+
+/* What a collective does in its round with a given index, counted from 0. */
+struct ompi_sm_method {
+    void (*put)(struct ompi_sm_meeting *meeting, size_t index); /* before this rank posts */
+    void (*get)(struct ompi_sm_meeting *meeting, size_t index); /* once those it hears have */
+};
+
+struct ompi_sm_meeting {
+    struct ompi_request request;
+    struct ompi_sm_place *place;
+    TAILQ_ENTRY(ompi_sm_meeting) link;
+    struct ompi_coll_call call;
+
+    /* Set by the algorithm. */
+    struct ompi_sm_method method; /* either part may be NULL */
+    int heard_first, heard_end;   /* the ranks whose posts it reads */
+    char *scratch;
+
+    /* Set by ompi_sm_divide(). */
+    size_t piece; /* bytes of a block in each round */
+    size_t rounds;
+    size_t lead; /* how far posting may be ahead of reading */
+    struct ompi_sm_shelf shelf;
+
+    bool started;
+    uint32_t first_round, purpose;
+    size_t posted, read; /* rounds */
+    int missing;         /* the highest rank that the next round to read still lacks */
+    int laggard;         /* a rank that holds up the next post, or OMPI_SM_NOBODY */
+};
+
+/* Add a meeting to the call's schedule. It hears all ranks, and has one round with no data. Returns
+ * NULL when memory has run out.
+ */
+struct ompi_sm_meeting *ompi_sm_meet(const struct ompi_coll_call *call);
+
+/* Cut blocks of that many bytes into rounds, where a post holds a piece of each of several. */
+void ompi_sm_divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per_post);
+
+/* The data that a rank posts in a round of the meeting. */
+static inline char *ompi_sm_post_of(const struct ompi_sm_meeting *meeting, size_t index, int rank)
+{
+    return ompi_sm_slot(&meeting->shelf, meeting->first_round + (uint32_t)index, rank);
+}
+
+/* The piece of a block with that index, which may be short or empty. */
+static inline struct ompi_cursor ompi_sm_piece(const struct ompi_sm_meeting *meeting,
+                                               struct ompi_cursor block, size_t index)
+{
+    size_t size = ompi_cursor_left(&block), start = OPAL_MIN(index * meeting->piece, size);
+    return ompi_coll_slice(block, start, OPAL_MIN(meeting->piece, size - start));
+}
+
+/* The algorithms. */
+void ompi_sm_pair(const struct ompi_coll_call *call);
+void ompi_sm_barrier(const struct ompi_coll_call *call);
+void ompi_sm_bcast(const struct ompi_coll_call *call);
+void ompi_sm_allgather(const struct ompi_coll_call *call);
+void ompi_sm_alltoall(const struct ompi_coll_call *call);
+void ompi_sm_reduce_whole(const struct ompi_coll_call *call);
+void ompi_sm_reduce_shared(const struct ompi_coll_call *call);
+void ompi_sm_reduce_scatter(const struct ompi_coll_call *call);
+void ompi_sm_scan(const struct ompi_coll_call *call);

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Making meeting places, and sleeping in them. */
+#include "ompi/mca/coll/sm/place.h"
+
+#include <stdlib.h>
+
+/* After the lobby come these shelves. The smaller the posts, the further a sender may run ahead. */
+static const struct {
+    size_t size;
+    uint32_t depth;
+} shelves[] = {
+    {sizeof(struct ompi_sm_note), OMPI_SM_NOTE_DEPTH},
+    {1024, 32},
+    {OMPI_SM_MAX_POST, 2 * OMPI_SM_LEAD},
+};
+
+static int place_count;
+
+static size_t lobby_size(int ranks)
+{
+    return OPAL_ROUND_UP(sizeof(struct ompi_sm_lobby) + (size_t)ranks * sizeof(int), 4096);
+}
+
+static size_t share_size(void)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < OPAL_COUNT_OF(shelves); i++)
+        size += shelves[i].size * shelves[i].depth;
+    return size;
+}
+
+struct ompi_sm_shelf ompi_sm_shelf(const struct ompi_sm_place *place, size_t size)
+{
+    size_t ranks = (size_t)place->team->size, i = 0;
+    if (size <= sizeof place->notes->data)
+        return (struct ompi_sm_shelf){place->notes->data, ranks * shelves[0].size, shelves[0].size,
+                                      shelves[0].depth};
+    char *base = (char *)place->notes;
+    do {
+        base += ranks * shelves[i].size * shelves[i].depth;
+    } while (size > shelves[++i].size);
+    return (struct ompi_sm_shelf){base, ranks * shelves[i].size,
+                                  OPAL_ROUND_UP(size, OPAL_CACHE_LINE), shelves[i].depth};
+}
+
+/* Sleepers are woken through the transport's doorbells. */
+static bool can_wake_others(struct ompi_sm_place *place)
+{
+    const struct ompi_coll_team *team = place->team;
+    return !ompi_comm_peer(team->comm, ompi_coll_member(team, !team->rank), &place->neighbour) &&
+           ompi_peer_shares_memory(place->neighbour);
+}
+
+/* Rank 0 makes the memory and the others attach to it. Each pays for a share. */
+static bool map_memory(struct ompi_sm_place *place, struct opal_shm_address address)
+{
+    const struct ompi_coll_team *team = place->team;
+    size_t lobby = lobby_size(team->size), share = share_size();
+    size_t size = lobby + (size_t)team->size * share;
+    struct opal_shm *memory = &place->memory;
+    if (!can_wake_others(place))
+        return false;
+    if (team->rank == 0)
+        return !opal_shm_create(memory, "coll", size) &&
+               !opal_shm_reserve(memory, 0, lobby + share);
+    return address.pid && !opal_shm_attach(memory, address, size) &&
+           !opal_shm_reserve(memory, lobby + (size_t)team->rank * share, share);
+}
+
+/* Run a broadcast from rank 0, or a bitwise and, ahead of the steps of the call itself. */
+static bool confer(const struct ompi_coll_call *call, enum ompi_coll_kind kind, void *data,
+                   size_t size)
+{
+    struct ompi_coll_call part = ompi_coll_part(call, kind, call->team, 0);
+    part.schedule = ompi_coll_schedule_create(call->team->comm, OMPI_BLOCKING);
+    int status = part.schedule ? MPI_SUCCESS : opal_fail_memory();
+    if (!status) {
+        part.bytes = size;
+        part.send = part.recv = ompi_coll_one_block(data, size);
+        if (ompi_reducer_init(&part.schedule->reducer, ompi_op_from(MPI_BAND), ompi_byte) == 0)
+            ompi_coll_plan(&part);
+        status = ompi_coll_schedule_submit(part.schedule);
+    }
+    if (status)
+        ompi_coll_fail(call->schedule, status);
+    return !status;
+}
+
+struct ompi_sm_place *ompi_sm_place_create(const struct ompi_coll_call *call, int limit)
+{
+    struct ompi_sm_place *place = place_count < limit ? calloc(1, sizeof *place) : NULL;
+    struct opal_shm_address address = {0};
+    bool ready = false;
+    if (place) {
+        place_count++;
+        place->team = call->team;
+        TAILQ_INIT(&place->meetings);
+    }
+    if (place && call->team->rank == 0 && (ready = map_memory(place, address)))
+        address = place->memory.address;
+    if (confer(call, OMPI_COLL_BCAST, &address, sizeof address) && place && call->team->rank != 0)
+        ready = map_memory(place, address);
+    if (!confer(call, OMPI_COLL_ALLREDUCE, &ready, sizeof ready) || !ready || !place) {
+        ompi_sm_place_destroy(place);
+        return NULL;
+    }
+    place->lobby = place->memory.base;
+    place->notes = (void *)((char *)place->lobby + lobby_size(call->team->size));
+    return place;
+}
+
+void ompi_sm_place_destroy(struct ompi_sm_place *place)
+{
+    if (!place)
+        return;
+    opal_shm_release(&place->memory);
+    place_count--;
+    free(place);
+}
+
+void ompi_sm_await(struct ompi_sm_place *place, int rank)
+{
+    bool asleep = rank != OMPI_SM_NOBODY;
+    atomic_store(&place->lobby->awaited[place->team->rank], 1 + rank);
+    if (asleep != place->asleep)
+        atomic_fetch_add(&place->lobby->sleepers, asleep ? 1 : -1);
+    place->asleep = asleep;
+}
+
+/* A peer that cannot be reached wakes up by itself, only later. */
+void ompi_sm_wake_sleepers(const struct ompi_sm_place *place)
+{
+    const struct ompi_coll_team *team = place->team;
+    for (int rank = 0; rank < team->size; rank++) {
+        struct ompi_peer *peer;
+        if (atomic_load(&place->lobby->awaited[rank]) == 1 + team->rank &&
+            !ompi_comm_peer(team->comm, ompi_coll_member(team, rank), &peer))
+            ompi_peer_wake(peer);
+    }
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A meeting place: shared memory in which the ranks of a team post to each other in rounds.
+ *
+ * In each round every rank posts a note, with or without data, and then reads the notes that it
+ * needs. Notes and data lie in rings. A rank posts at most OMPI_SM_LEAD rounds beyond the last one
+ * that it has finished reading, so its posts also tell the others which slots they may reuse.
+ */
+#pragma once
+
+#include "ompi/mca/btl/base/copy.h"
+#include "ompi/mca/coll/base/component.h"
+#include "ompi/p2p/peer.h"
+#include "opal/util/shm.h"
+
+#include <stdatomic.h>
+
+enum {
+    OMPI_SM_LEAD = 4,
+    OMPI_SM_MAX_POST = 32 * 1024, /* bytes of data in one rank's post */
+    OMPI_SM_NOTE_DEPTH = 64,
+    OMPI_SM_NOBODY = -1,
+};
+
+struct ompi_sm_note {
+    _Atomic uint32_t round;
+    uint32_t purpose; /* tells one collective from another */
+    uint64_t bytes;   /* of the whole call, as its poster sees it */
+    char data[48];    /* if it fits */
+};
+
+static_assert(sizeof(struct ompi_sm_note) == OPAL_CACHE_LINE, "a note and its data come together");
+
+/* The start of the shared memory. */
+struct ompi_sm_lobby {
+    _Alignas(2 * OPAL_CACHE_LINE) struct ompi_sm_token {
+        _Atomic uint64_t stamp;
+        char data[sizeof(uint64_t)];
+    } tokens[2][2]; /* for a team of two, by turn and rank: see pair.c */
+
+    _Alignas(2 * OPAL_CACHE_LINE) _Atomic int sleepers;
+    _Atomic int awaited[]; /* by each rank that sleeps: 1 + the rank that should wake it */
+};
+
+/* One rank's view of a place. */
+struct ompi_sm_place {
+    struct ompi_coll_team *team;
+    struct opal_shm memory;
+    struct ompi_sm_lobby *lobby;
+    struct ompi_sm_note *notes;
+    struct ompi_peer *neighbour; /* rank 0, or for that rank, rank 1 */
+    struct ompi_copier copier;
+    uint32_t posted;        /* this rank's last round */
+    uint32_t posted_by_all; /* the last round that is known to be */
+    uint32_t turns;         /* of tokens */
+    bool asleep;            /* as far as the lobby says */
+
+    TAILQ_HEAD(, ompi_sm_meeting) meetings; /* in the order of their calls */
+    LIST_ENTRY(ompi_sm_place) link;         /* while there are any */
+};
+
+/* Get a place together with the other ranks of a blocking call. All get NULL if any of them cannot
+ * have one, or would then have more than limit.
+ */
+struct ompi_sm_place *ompi_sm_place_create(const struct ompi_coll_call *call, int limit);
+void ompi_sm_place_destroy(struct ompi_sm_place *place);
+
+static inline struct ompi_sm_note *ompi_sm_note(const struct ompi_sm_place *place, uint32_t round,
+                                                int rank)
+{
+    return &place->notes[(round % OMPI_SM_NOTE_DEPTH) * (size_t)place->team->size + rank];
+}
+
+/* Where all ranks put their data in some rounds. */
+struct ompi_sm_shelf {
+    char *base;
+    size_t round_stride, rank_stride;
+    uint32_t depth; /* a power of two */
+};
+
+/* The shelf for posts of that size. */
+struct ompi_sm_shelf ompi_sm_shelf(const struct ompi_sm_place *place, size_t size);
+
+static inline char *ompi_sm_slot(const struct ompi_sm_shelf *shelf, uint32_t round, int rank)
+{
+    return shelf->base + (round & (shelf->depth - 1)) * shelf->round_stride +
+           (size_t)rank * shelf->rank_stride;
+}
+
+/* Ask to be woken when a rank next posts; or with OMPI_SM_NOBODY, no longer. */
+void ompi_sm_await(struct ompi_sm_place *place, int rank);
+
+void ompi_sm_wake_sleepers(const struct ompi_sm_place *place);
+
+/* After each post. */
+static inline void ompi_sm_announce(const struct ompi_sm_place *place)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (OPAL_UNLIKELY(atomic_load_explicit(&place->lobby->sleepers, memory_order_relaxed)))
+        ompi_sm_wake_sleepers(place);
+}
+
+static inline void ompi_sm_report(const struct ompi_coll_team *team, int rank,
+                                  struct ompi_wait_report *report)
+{
+    ompi_wait_report_add(report, (struct ompi_await){.kind = OMPI_AWAIT_COLLECTIVE,
+                                                     .comm = team->comm,
+                                                     .peer = ompi_coll_member(team, rank)});
+}
+
+/* Ranks whose calls have different purposes wait for each other, until that is reported. */
+static inline uint32_t ompi_sm_purpose(const struct ompi_coll_call *call)
+{
+    return ((uint32_t)call->tag * OMPI_COLL_KINDS + call->kind) ^ ((uint32_t)call->root << 20);
+}

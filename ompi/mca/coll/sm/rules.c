@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* coll/sm: the ranks of a node meet in shared memory, where each has to run only once however many
+ * of them share a core.
+ */
+#include "ompi/mca/coll/sm/meeting.h"
+
+#include <limits.h>
+
+enum {
+    KIB = 1024,
+    RETRY_INTERVAL = 1021, /* a prime, so that no loop of calls always steps over it */
+};
+
+static_assert(OMPI_COLL_RANK_LIMIT * OMPI_COLL_UNIT_LIMIT <= OMPI_SM_MAX_POST,
+              "a post has room for an element for each rank");
+
+static int first_call, max_places;
+
+static const struct opal_param params[] = {
+    OPAL_PARAM_INT("coll_sm_after", &first_call, "16", 0, INT_MAX,
+                   "How many collectives a communicator does by messages before it takes a meeting "
+                   "place. The same on all ranks"),
+    OPAL_PARAM_INT("coll_sm_places", &max_places, "16", 0, INT_MAX,
+                   "Most meeting places of one rank, which take up to 292 KiB a rank each"),
+    {0},
+};
+
+/* Kept with a team that has asked for a place, and has none. */
+static char placeless;
+
+/* Persistent calls may start in a different order on each rank, so they cannot queue for a place.
+ */
+static bool serves(const struct ompi_coll_call *call, void **kept)
+{
+    static _Thread_local bool asking;
+    if (call->schedule->form.persistent)
+        return false;
+    if (OPAL_LIKELY(*kept && *kept != &placeless))
+        return true;
+    if (!call->team->one_node || call->number < (uint32_t)first_call ||
+        (*kept && call->number % RETRY_INTERVAL) || !ompi_coll_is_blocking(call) || asking)
+        return false;
+    asking = true;
+    struct ompi_sm_place *place = ompi_sm_place_create(call, max_places);
+    asking = false;
+    *kept = place ? (void *)place : &placeless;
+    return place != NULL;
+}
+
+static void release(void *kept)
+{
+    if (kept != &placeless)
+        ompi_sm_place_destroy(kept);
+}
+
+static const struct ompi_coll_rule barrier_rules[] = {
+    {"pair", ompi_sm_pair, OMPI_COLL_BLOCKING | OMPI_COLL_TWO_RANKS},
+    {"meet", ompi_sm_barrier},
+    {0},
+};
+
+static const struct ompi_coll_rule bcast_rules[] = {{"meet", ompi_sm_bcast}, {0}};
+static const struct ompi_coll_rule allgather_rules[] = {{"meet", ompi_sm_allgather}, {0}};
+
+static const struct ompi_coll_rule alltoall_rules[] = {
+    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS},
+    {0},
+};
+
+static const struct ompi_coll_rule reduce_rules[] = {
+    {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 4},
+    {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_bytes = 32 * KIB},
+    {"share", ompi_sm_reduce_shared, OMPI_COLL_SMALL_UNIT | OMPI_COLL_FEW_RANKS},
+    {0},
+};
+
+static const struct ompi_coll_rule allreduce_rules[] = {
+    {"pair", ompi_sm_pair, OMPI_COLL_BLOCKING | OMPI_COLL_TWO_RANKS | OMPI_COLL_ONE_WORD},
+    {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 2},
+    {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 8, .max_bytes = 8 * KIB},
+    {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_bytes = KIB},
+    {"share", ompi_sm_reduce_shared, OMPI_COLL_SMALL_UNIT | OMPI_COLL_FEW_RANKS},
+    {0},
+};
+
+static const struct ompi_coll_rule reduce_scatter_rules[] = {
+    {"meet", ompi_sm_reduce_scatter, OMPI_COLL_SMALL_UNIT | OMPI_COLL_FEW_RANKS},
+    {0},
+};
+
+static const struct ompi_coll_rule scan_rules[] = {
+    {"meet", ompi_sm_scan, OMPI_COLL_SMALL_UNIT, .max_ranks = 8},
+    {"meet", ompi_sm_scan, OMPI_COLL_SMALL_UNIT, .max_bytes = 8 * KIB},
+    {0},
+};
+
+const struct ompi_coll_component mca_coll_sm_component = {
+    .base = {.abi = OPAL_MCA_ABI,
+             .version = OMPI_COLL_VERSION,
+             .name = "sm",
+             .priority = 50,
+             .help = "Meetings in shared memory, for the ranks of one node",
+             .params = params},
+    .rules =
+        {
+            [OMPI_COLL_BARRIER] = barrier_rules,
+            [OMPI_COLL_BCAST] = bcast_rules,
+            [OMPI_COLL_ALLGATHER] = allgather_rules,
+            [OMPI_COLL_ALLTOALL] = alltoall_rules,
+            [OMPI_COLL_REDUCE] = reduce_rules,
+            [OMPI_COLL_ALLREDUCE] = allreduce_rules,
+            [OMPI_COLL_REDUCE_SCATTER] = reduce_scatter_rules,
+            [OMPI_COLL_SCAN] = scan_rules,
+            [OMPI_COLL_EXSCAN] = scan_rules,
+        },
+    .serves = serves,
+    .release = release,
+};

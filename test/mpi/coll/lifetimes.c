@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Barriers hold, senders may run far ahead, many calls may be under way, meeting places run out and
+ * come back, and a call keeps what it was given.
+ */
+// run: ranks=2,5
+// run: ranks=5 coll=tuned coll_base_algorithm=direct|star|dissemination
+#include "forms.h"
+
+#include <unistd.h>
+
+static int rank, size;
+
+/* No rank gets through while one, which others can still reach, has not entered. */
+static void barrier_holds(MPI_Comm comm, int late)
+{
+    MPI_Request request;
+    int done = 0;
+    if (rank != late) {
+        MPI_Ibarrier(comm, &request);
+        for (int i = 0; i < 100 && !done; i++)
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        CHECK(!done);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == late)
+        MPI_Ibarrier(comm, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void senders_run_ahead(MPI_Comm comm, int count)
+{
+    int *data = allocate(count, sizeof *data), *sums = allocate(count, sizeof *sums);
+    for (int i = 0; i < 150; i++) {
+        if (rank == size - 1 && i % 70 == 0)
+            usleep(2000);
+        data[count - 1] = rank == 0 ? i : -1;
+        MPI_Bcast(data, count, MPI_INT, 0, comm);
+        CHECK_EQ(data[count - 1], i);
+    }
+    for (int i = 0; i < 150; i++) {
+        if (rank == 0 && i % 70 == 0)
+            usleep(2000);
+        data[count - 1] = i;
+        MPI_Reduce(data, sums, count, MPI_INT, MPI_SUM, 0, comm);
+        CHECK(rank != 0 || sums[count - 1] == i * size);
+    }
+    free(data);
+    free(sums);
+}
+
+static void many_under_way(MPI_Comm comm)
+{
+    enum { MANY = 3000 };
+    static int values[MANY];
+    static MPI_Request requests[MANY];
+    for (int i = 0; i < MANY; i++) {
+        values[i] = i + rank;
+        MPI_Iallreduce(MPI_IN_PLACE, &values[i], 1, MPI_INT, MPI_MAX, comm, &requests[i]);
+    }
+    MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < MANY; i++)
+        CHECK_EQ(values[i], i + size - 1);
+}
+
+/* Ranks free their communicators at different times, so they differ in how many places they have.
+ */
+static void more_communicators_than_places(void)
+{
+    enum { COMMS = 20 };
+    MPI_Comm comms[COMMS];
+    for (int i = 0; i < COMMS; i++)
+        comms[i] = busy_comm();
+    for (int i = 0; rank % 2 && i < COMMS - 1; i++)
+        MPI_Comm_free(&comms[i]);
+    for (int i = 0; i < 2200; i++) {
+        for (int j = 0; i == 1100 && rank % 2 == 0 && j < COMMS - 1; j++)
+            MPI_Comm_free(&comms[j]);
+        int sum;
+        MPI_Allreduce(&i, &sum, 1, MPI_INT, MPI_SUM, comms[COMMS - 1]);
+        CHECK_EQ(sum, i * size);
+    }
+    MPI_Comm_free(&comms[COMMS - 1]);
+}
+
+static void add_ends(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    for (int i = 0; i < 3 * *count; i += i % 3 ? 1 : 2)
+        ((int *)inout)[i] += ((int *)in)[i];
+}
+
+static void freed_while_in_use(enum form form)
+{
+    MPI_Comm comm = busy_comm();
+    MPI_Datatype ends;
+    MPI_Op op;
+    MPI_Request request;
+    int values[3] = {1, rank, 2};
+    MPI_Type_vector(2, 1, 2, MPI_INT, &ends);
+    MPI_Type_commit(&ends);
+    MPI_Op_create(add_ends, 1, &op);
+    CALL_IN_FORM(form, &request, Allreduce, allreduce, MPI_IN_PLACE, values, 1, ends, op, comm);
+    MPI_Type_free(&ends);
+    MPI_Op_free(&op);
+    MPI_Comm_free(&comm);
+    complete_form(form, MPI_SUCCESS, &request);
+    CHECK(values[0] == size && values[1] == rank && values[2] == 2 * size);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    rank = rank_in(MPI_COMM_WORLD);
+    size = size_of(MPI_COMM_WORLD);
+    MPI_Comm comm = busy_comm();
+    for (int late = 0; late < size; late++)
+        barrier_holds(comm, late);
+    for (int count = 1; count <= 10000; count *= 100)
+        senders_run_ahead(comm, count);
+    many_under_way(comm);
+    MPI_Comm_free(&comm);
+    more_communicators_than_places();
+    freed_while_in_use(NONBLOCKING);
+    freed_while_in_use(PERSISTENT);
+    return MPI_Finalize();
+}
