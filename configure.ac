@@ -21,6 +21,9 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 PKG_PROG_PKG_CONFIG
 STARLING_REQUIRE([EVENT], [libevent_core >= 2.1 libevent_pthreads], [libevent-dev])
 STARLING_REQUIRE([TLS], [libevent_openssl openssl >= 1.1.1], [libevent-dev libssl-dev])
+dnl pkg-config adds the whole of libevent, which would be loaded beside its core as a second copy.
+EVENT_LIBS=$(echo "$EVENT_LIBS " | sed 's/-levent //')
+TLS_LIBS=$(echo "$TLS_LIBS " | sed 's/-levent //')
 STARLING_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev])
 STARLING_REQUIRE([PMIX], [pmix >= 4.2], [libpmix-dev])
 AC_CHECK_LIB([ltdl], [lt_dlopenadvise], [:], [STARLING_MISSING([libltdl], [libltdl-dev])])
