@@ -18,19 +18,19 @@ typedef struct choice choose_fn(const struct ompi_recipe *recipe, int64_t dimens
 static void apply_choice(struct ompi_build *build, struct ompi_shape *shape, struct choice choice,
                          int64_t stride)
 {
-    struct ompi_shape rest = *shape;
+    struct ompi_shape block = *shape;
     int64_t period = ompi_build_product(build, choice.period, stride);
-    ompi_shape_repeat(build, shape, choice.blocks ? choice.length : 0, stride);
-    ompi_shape_repeat(build, shape, choice.blocks, period);
-    if (choice.rest) {
-        ompi_shape_repeat(build, &rest, choice.rest, stride);
-        ompi_shape_shift(build, &rest, ompi_build_product(build, choice.blocks, period));
-        struct ompi_shape_list list = ompi_shape_list_begin(build, 2);
-        ompi_shape_list_add(build, &list, shape);
-        ompi_shape_list_add(build, &list, &rest);
-        *shape = ompi_shape_list_end(build, &list);
-    }
-    ompi_shape_shift(build, shape, ompi_build_product(build, choice.start, stride));
+    int64_t start = ompi_build_product(build, choice.start, stride);
+    int64_t rest_index = choice.rest ? choice.start + choice.blocks * choice.period : 0;
+    int64_t rest_start = ompi_build_product(build, rest_index, stride);
+    ompi_shape_repeat(build, &block,
+                      (struct ompi_copies){choice.blocks ? choice.length : 0, stride});
+
+    struct ompi_shape_list list = ompi_shape_list_begin(build, 2);
+    ompi_shape_list_add(build, &list, &block, &(struct ompi_copies){choice.blocks, period, start});
+    ompi_shape_list_add(build, &list, shape,
+                        &(struct ompi_copies){choice.rest, stride, rest_start});
+    *shape = ompi_shape_list_end(build, &list);
 }
 
 /* sizes and order say which arguments those are. */

@@ -17,13 +17,13 @@ static struct ompi_shape block_of(struct ompi_build *build, const struct ompi_da
                                   int64_t length)
 {
     struct ompi_shape shape = ompi_shape_of(type);
-    ompi_shape_repeat(build, &shape, length, type->extent);
+    ompi_shape_repeat(build, &shape, (struct ompi_copies){length, type->extent});
     return shape;
 }
 
 /* A stride or displacement in bytes. */
-static int64_t displacement(struct ompi_build *build, const struct ompi_recipe *recipe,
-                            int64_t index)
+static inline int64_t displacement(struct ompi_build *build, const struct ompi_recipe *recipe,
+                                   int64_t index)
 {
     int64_t value = ompi_recipe_value(recipe, DISPLACEMENTS, index);
     if (recipe->arguments[DISPLACEMENTS].sort == OMPI_ARGUMENT_ADDRESS)
@@ -56,7 +56,8 @@ static struct ompi_shape compile_vector(struct ompi_build *build, const struct o
     int64_t length = count ? ompi_recipe_value(recipe, LENGTHS, 0) : 0;
     struct ompi_shape shape = block_of(build, ompi_recipe_type(recipe, 0), length);
     if (count > 1 && length)
-        ompi_shape_repeat(build, &shape, count, displacement(build, recipe, 0));
+        ompi_shape_repeat(build, &shape,
+                          (struct ompi_copies){count, displacement(build, recipe, 0)});
     return shape;
 }
 
@@ -64,16 +65,20 @@ static struct ompi_shape compile_vector(struct ompi_build *build, const struct o
 static struct ompi_shape compile_blocks(struct ompi_build *build, const struct ompi_recipe *recipe)
 {
     int64_t count = ompi_recipe_value(recipe, COUNT, 0);
-    bool one_length = recipe->arguments[LENGTHS].length == 1, one_type = recipe->type_count == 1;
+    bool one_length = recipe->arguments[LENGTHS].length == 1;
     struct ompi_shape_list list = ompi_shape_list_begin(build, count);
+    struct ompi_shape element;
+    int64_t extent = 0;
     for (int64_t i = 0; i < count; i++) {
+        if (i < recipe->type_count) {
+            element = ompi_shape_of(ompi_recipe_type(recipe, i));
+            extent = ompi_recipe_type(recipe, i)->extent;
+        }
         int64_t length = ompi_recipe_value(recipe, LENGTHS, one_length ? 0 : i);
-        if (!length)
-            continue;
-        struct ompi_shape block =
-            block_of(build, ompi_recipe_type(recipe, one_type ? 0 : i), length);
-        ompi_shape_shift(build, &block, displacement(build, recipe, i));
-        ompi_shape_list_add(build, &list, &block);
+        if (length)
+            ompi_shape_list_add(
+                build, &list, &element,
+                &(struct ompi_copies){length, extent, displacement(build, recipe, i)});
     }
     return ompi_shape_list_end(build, &list);
 }

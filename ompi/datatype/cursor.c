@@ -13,6 +13,8 @@ enum {
     SMALL_TURNS_IN_TILE = 64,
     INTERLEAVED_TURNS_IN_TILE = 8,
     FEW_TURNS = 4,
+    CACHED_LINES = 384,
+    ALIASING_STRIDE = 512, /* such lines crowd into a few sets of the cache */
     BOUNCE_SIZE = 8192,
 };
 
@@ -56,7 +58,8 @@ static void move_columns(const struct rows *rows, const struct ompi_loop *loop, 
 }
 
 /* How many of count turns to move by columns at a time, or 0 if that does not pay. It pays when
- * turns are small, and when they share cache lines, as the columns of a matrix do.
+ * turns are small, and when they share cache lines that do not last from one turn to the next, as
+ * the columns of a large matrix do.
  */
 static int64_t tile_turns(const struct ompi_loop *loop, int64_t count)
 {
@@ -68,7 +71,10 @@ static int64_t tile_turns(const struct ompi_loop *loop, int64_t count)
         return 0;
     if (loop->size <= SMALL_TURN)
         return SMALL_TURNS_IN_TILE;
-    return llabs(loop->stride) < OPAL_CACHE_LINE / 2 ? INTERLEAVED_TURNS_IN_TILE : 0;
+    bool evicts_itself =
+        loop->body->turns > CACHED_LINES || loop->body->stride % ALIASING_STRIDE == 0;
+    return evicts_itself && llabs(loop->stride) < OPAL_CACHE_LINE / 2 ? INTERLEAVED_TURNS_IN_TILE
+                                                                      : 0;
 }
 
 static void move_turns(enum direction direction, const struct ompi_loop *loop, uintptr_t memory,

@@ -16,7 +16,7 @@ struct conversion {
     bool packing;
     struct ompi_cursor native;
     char *external;
-    _Alignas(long double) char tile[TILE_SIZE]; /* native values of one named type */
+    char *tile; /* native values of one named type */
 };
 
 static OPAL_ALWAYS_INLINE void reverse_each(char *to, const char *from, size_t size, size_t width)
@@ -145,7 +145,9 @@ static int convert(struct conversion *conversion, const struct ompi_datatype *ty
 static int convert_buffer(bool packing, const void *buffer, int64_t count,
                           const struct ompi_datatype *type, const void *external)
 {
-    struct conversion conversion = {packing, ompi_cursor_of(buffer, count, type), (char *)external};
+    _Alignas(long double) char tile[TILE_SIZE];
+    struct conversion conversion = {packing, ompi_cursor_of(buffer, count, type), (char *)external,
+                                    tile};
     return convert(&conversion, type, count);
 }
 

@@ -30,7 +30,23 @@ static inline bool ompi_loop_is_run(const struct ompi_loop *loop)
 }
 
 /* Make loop repeat itself, if that needs no further level. */
-bool ompi_loop_fold(struct ompi_loop *loop, int64_t turns, int64_t stride);
+static inline bool ompi_loop_fold(struct ompi_loop *loop, int64_t turns, int64_t stride)
+{
+    int64_t reach;
+    if (turns == 1)
+        return true;
+    if (ompi_loop_is_run(loop) && stride == loop->size) {
+        loop->size *= turns;
+        return true;
+    }
+    if (loop->turns == 1)
+        loop->stride = stride;
+    else if (loop->places || __builtin_mul_overflow(loop->turns, loop->stride, &reach) ||
+             reach != stride)
+        return false;
+    loop->turns *= turns;
+    return true;
+}
 
 /* The loop of the body that holds the given packed byte of a turn. */
 const struct ompi_loop *ompi_loop_part_at(const struct ompi_loop *loop, int64_t byte);

@@ -17,15 +17,32 @@ struct derived {
     struct ompi_recipe recipe;
 };
 
-void *ompi_recipe_allocate(struct ompi_recipe *recipe, int64_t count, size_t size)
+void *ompi_draft_create(int64_t count, size_t size)
 {
     if ((size_t)count > PTRDIFF_MAX / size)
         return NULL;
     struct ompi_allocation *allocation = malloc(sizeof *allocation + count * size);
-    if (!allocation)
-        return NULL;
-    SLIST_INSERT_HEAD(&recipe->allocations, allocation, link);
-    return allocation->data;
+    return allocation ? allocation->data : NULL;
+}
+
+void ompi_draft_destroy(void *draft)
+{
+    if (draft)
+        free(OPAL_CONTAINER_OF(draft, struct ompi_allocation, data));
+}
+
+void *ompi_recipe_keep(struct ompi_recipe *recipe, void *draft)
+{
+    if (draft) {
+        struct ompi_allocation *allocation = OPAL_CONTAINER_OF(draft, struct ompi_allocation, data);
+        SLIST_INSERT_HEAD(&recipe->allocations, allocation, link);
+    }
+    return draft;
+}
+
+void *ompi_recipe_allocate(struct ompi_recipe *recipe, int64_t count, size_t size)
+{
+    return ompi_recipe_keep(recipe, ompi_draft_create(count, size));
 }
 
 static int copy_arguments(struct ompi_recipe *to, const struct ompi_recipe *from)

@@ -63,6 +63,11 @@ OPAL_MUST_CHECK int ompi_datatype_create(const struct ompi_recipe *recipe,
 /* Memory that lasts as long as the recipe's type, or NULL. */
 void *ompi_recipe_allocate(struct ompi_recipe *recipe, int64_t count, size_t size);
 
+/* The same in two steps, for memory that may turn out not to be needed. */
+void *ompi_draft_create(int64_t count, size_t size);
+void ompi_draft_destroy(void *draft);
+void *ompi_recipe_keep(struct ompi_recipe *recipe, void *draft);
+
 /* A type's signature is that of its members, in order. */
 struct ompi_member {
     const struct ompi_datatype *type;

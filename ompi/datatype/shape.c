@@ -3,9 +3,6 @@
 
 #include "ompi/datatype/recipe.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* A table of places is so much quicker than a list of loops that it is kept unless joining the
  * runs that touch leaves this many times fewer.
  */
@@ -13,19 +10,15 @@ enum { JOINING_GAIN = 4 };
 
 static int64_t sum(struct ompi_build *build, int64_t a, int64_t b)
 {
-    build->overflow |= __builtin_add_overflow(a, b, &a);
+    if (OPAL_UNLIKELY(__builtin_add_overflow(a, b, &a)))
+        build->overflow = true;
     return a;
 }
 
 static int64_t difference(struct ompi_build *build, int64_t a, int64_t b)
 {
-    build->overflow |= __builtin_sub_overflow(a, b, &a);
-    return a;
-}
-
-int64_t ompi_build_product(struct ompi_build *build, int64_t a, int64_t b)
-{
-    build->overflow |= __builtin_mul_overflow(a, b, &a);
+    if (OPAL_UNLIKELY(__builtin_sub_overflow(a, b, &a)))
+        build->overflow = true;
     return a;
 }
 
@@ -41,11 +34,12 @@ static void *allocate(struct ompi_build *build, int64_t count, size_t size)
     return memory;
 }
 
-static const struct ompi_loop *store(struct ompi_build *build, const struct ompi_loop *loops,
-                                     int64_t count)
+static const struct ompi_loop *store(struct ompi_build *build, const struct ompi_loop *loop)
 {
-    struct ompi_loop *copy = allocate(build, count, sizeof *copy);
-    return copy ? memcpy(copy, loops, count * sizeof *copy) : NULL;
+    struct ompi_loop *copy = allocate(build, 1, sizeof *copy);
+    if (copy)
+        *copy = *loop;
+    return copy;
 }
 
 struct ompi_shape ompi_shape_of(const struct ompi_datatype *type)
@@ -66,19 +60,6 @@ struct ompi_shape ompi_shape_of(const struct ompi_datatype *type)
     };
 }
 
-static void move_bounds(struct ompi_build *build, struct ompi_shape *shape, int64_t lower,
-                        int64_t upper)
-{
-    if (shape->resized) {
-        shape->lb = sum(build, shape->lb, lower);
-        shape->ub = sum(build, shape->ub, upper);
-    }
-    if (shape->size) {
-        shape->true_lb = sum(build, shape->true_lb, lower);
-        shape->true_ub = sum(build, shape->true_ub, upper);
-    }
-}
-
 /* A loop of one turn, which does all that inner does. stored is a lasting copy of it, or NULL. */
 static struct ompi_loop enclose(struct ompi_build *build, const struct ompi_loop *inner,
                                 const struct ompi_loop *stored)
@@ -88,13 +69,13 @@ static struct ompi_loop enclose(struct ompi_build *build, const struct ompi_loop
     return (struct ompi_loop){
         .turns = 1,
         .size = inner->turns * inner->size,
-        .body = stored ? stored : store(build, inner, 1),
+        .body = stored ? stored : store(build, inner),
         .parts = 1,
     };
 }
 
-static void repeat_loop(struct ompi_build *build, struct ompi_loop *loop,
-                        const struct ompi_loop *stored, int64_t turns, int64_t stride)
+static inline void repeat_loop(struct ompi_build *build, struct ompi_loop *loop,
+                               const struct ompi_loop *stored, int64_t turns, int64_t stride)
 {
     if (ompi_loop_fold(loop, turns, stride))
         return;
@@ -103,29 +84,57 @@ static void repeat_loop(struct ompi_build *build, struct ompi_loop *loop,
     loop->stride = stride;
 }
 
-void ompi_shape_repeat(struct ompi_build *build, struct ompi_shape *shape, int64_t count,
-                       int64_t stride)
+static void join_bounds(struct ompi_shape *whole, int64_t lb, int64_t ub)
 {
-    if (count == 0)
-        *shape = (struct ompi_shape){0};
-    if (count == 1 || (!shape->size && !shape->resized))
-        return;
-    int64_t reach = ompi_build_product(build, count - 1, stride);
-    move_bounds(build, shape, OPAL_MIN(reach, 0), OPAL_MAX(reach, 0));
-    shape->size = ompi_build_product(build, shape->size, count);
-    shape->elements = ompi_build_product(build, shape->elements, count);
-    shape->external_size = ompi_build_product(build, shape->external_size, count);
-    if (shape->size && !failed(build))
-        repeat_loop(build, &shape->loop, shape->stored, count, stride);
-    shape->stored = NULL;
+    whole->lb = whole->resized ? OPAL_MIN(whole->lb, lb) : lb;
+    whole->ub = whole->resized ? OPAL_MAX(whole->ub, ub) : ub;
+    whole->resized = true;
 }
 
-void ompi_shape_shift(struct ompi_build *build, struct ompi_shape *shape, int64_t displacement)
+static void join_true_bounds(struct ompi_shape *whole, int64_t lb, int64_t ub)
 {
-    move_bounds(build, shape, displacement, displacement);
-    if (shape->size)
-        shape->loop.offset = sum(build, shape->loop.offset, displacement);
-    shape->stored = NULL;
+    whole->true_lb = whole->size ? OPAL_MIN(whole->true_lb, lb) : lb;
+    whole->true_ub = whole->size ? OPAL_MAX(whole->true_ub, ub) : ub;
+}
+
+/* Count the copies of part into whole. If they hold data, describe it in *loop and return true. */
+static bool add_copies(struct ompi_build *build, struct ompi_shape *whole,
+                       const struct ompi_shape *part, const struct ompi_copies *copies,
+                       struct ompi_loop *loop)
+{
+    int64_t count = copies->count;
+    if (!count || (!part->size && !part->resized))
+        return false;
+    int64_t reach = ompi_build_product(build, count - 1, copies->stride);
+    int64_t lowest = sum(build, copies->first, OPAL_MIN(reach, 0));
+    int64_t highest = sum(build, copies->first, OPAL_MAX(reach, 0));
+    if (part->resized)
+        join_bounds(whole, sum(build, part->lb, lowest), sum(build, part->ub, highest));
+    if (!part->size)
+        return false;
+
+    join_true_bounds(whole, sum(build, part->true_lb, lowest), sum(build, part->true_ub, highest));
+    whole->basic = !whole->size || whole->basic == part->basic ? part->basic : NULL;
+    whole->alignment = OPAL_MAX(whole->alignment, part->alignment);
+    whole->size = sum(build, whole->size, ompi_build_product(build, count, part->size));
+    if (failed(build))
+        return false;
+    /* Neither of these is more than the size. */
+    whole->elements += count * part->elements;
+    whole->external_size += count * part->external_size;
+
+    *loop = part->loop;
+    repeat_loop(build, loop, part->stored, count, copies->stride);
+    loop->offset = sum(build, loop->offset, copies->first);
+    return true;
+}
+
+void ompi_shape_repeat(struct ompi_build *build, struct ompi_shape *shape,
+                       struct ompi_copies copies)
+{
+    struct ompi_shape part = *shape;
+    *shape = (struct ompi_shape){0};
+    add_copies(build, shape, &part, &copies, &shape->loop);
 }
 
 void ompi_shape_resize(struct ompi_build *build, struct ompi_shape *shape, int64_t lb,
@@ -138,42 +147,16 @@ void ompi_shape_resize(struct ompi_build *build, struct ompi_shape *shape, int64
 
 struct ompi_shape_list ompi_shape_list_begin(struct ompi_build *build, int64_t capacity)
 {
-    struct ompi_loop *parts = reallocarray(NULL, OPAL_MAX(capacity, 1), sizeof *parts);
+    struct ompi_loop *parts = ompi_draft_create(capacity, sizeof *parts);
     build->no_memory |= !parts;
     return (struct ompi_shape_list){.parts = parts};
 }
 
-static void join_bounds(struct ompi_shape *whole, const struct ompi_shape *part)
-{
-    whole->lb = whole->resized ? OPAL_MIN(whole->lb, part->lb) : part->lb;
-    whole->ub = whole->resized ? OPAL_MAX(whole->ub, part->ub) : part->ub;
-    whole->resized = true;
-}
-
-static void join_data(struct ompi_build *build, struct ompi_shape *whole,
-                      const struct ompi_shape *part)
-{
-    bool first = !whole->size;
-    whole->true_lb = first ? part->true_lb : OPAL_MIN(whole->true_lb, part->true_lb);
-    whole->true_ub = first ? part->true_ub : OPAL_MAX(whole->true_ub, part->true_ub);
-    whole->basic = first || whole->basic == part->basic ? part->basic : NULL;
-    whole->alignment = OPAL_MAX(whole->alignment, part->alignment);
-    whole->size = sum(build, whole->size, part->size);
-    whole->elements = sum(build, whole->elements, part->elements);
-    whole->external_size = sum(build, whole->external_size, part->external_size);
-}
-
 void ompi_shape_list_add(struct ompi_build *build, struct ompi_shape_list *list,
-                         const struct ompi_shape *shape)
+                         const struct ompi_shape *shape, const struct ompi_copies *copies)
 {
-    if (failed(build))
-        return;
-    if (shape->resized)
-        join_bounds(&list->whole, shape);
-    if (shape->size) {
-        join_data(build, &list->whole, shape);
-        list->parts[list->count++] = shape->loop;
-    }
+    if (!failed(build) && add_copies(build, &list->whole, shape, copies, &list->parts[list->count]))
+        list->count++;
 }
 
 static bool touches(const struct ompi_loop *run, const struct ompi_loop *next)
@@ -226,8 +209,8 @@ static int64_t join_touching(struct ompi_loop *parts, int64_t count)
     for (int64_t i = 1; i < count; i++)
         if (touches(&parts[kept - 1], &parts[i]))
             parts[kept - 1].size += parts[i].size;
-        else
-            parts[kept++] = parts[i];
+        else if (kept++ != i)
+            parts[kept - 1] = parts[i];
     return kept;
 }
 
@@ -244,15 +227,17 @@ static struct ompi_loop join_loops(struct ompi_build *build, struct ompi_loop *p
         parts[i].start = size;
         size += parts[i].turns * parts[i].size;
     }
-    return (struct ompi_loop){
-        .turns = 1, .size = size, .body = store(build, parts, count), .parts = count};
+    return (struct ompi_loop){.turns = 1, .size = size, .body = parts, .parts = count};
 }
 
 struct ompi_shape ompi_shape_list_end(struct ompi_build *build, struct ompi_shape_list *list)
 {
     if (list->count && !failed(build))
         list->whole.loop = join_loops(build, list->parts, list->count);
-    free(list->parts);
+    if (list->whole.loop.body == list->parts)
+        ompi_recipe_keep(build->type->recipe, list->parts);
+    else
+        ompi_draft_destroy(list->parts);
     return list->whole;
 }
 

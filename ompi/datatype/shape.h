@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The compiler of datatypes. A shape is a typemap in compiled form, and every constructor is a few
- * steps on shapes: repeat, shift, join and resize.
+ * steps on shapes: repeat, join and resize.
  */
 #pragma once
 
@@ -26,14 +26,23 @@ struct ompi_build {
     bool overflow, no_memory;
 };
 
-int64_t ompi_build_product(struct ompi_build *build, int64_t a, int64_t b);
+static inline int64_t ompi_build_product(struct ompi_build *build, int64_t a, int64_t b)
+{
+    if (OPAL_UNLIKELY(__builtin_mul_overflow(a, b, &a)))
+        build->overflow = true;
+    return a;
+}
 
 /* The type must outlive the one that is being built. */
 struct ompi_shape ompi_shape_of(const struct ompi_datatype *type);
 
-void ompi_shape_repeat(struct ompi_build *build, struct ompi_shape *shape, int64_t count,
-                       int64_t stride);
-void ompi_shape_shift(struct ompi_build *build, struct ompi_shape *shape, int64_t displacement);
+/* Copies of a shape, stride bytes apart, of which the first is displaced by that many bytes. */
+struct ompi_copies {
+    int64_t count, stride, first;
+};
+
+void ompi_shape_repeat(struct ompi_build *build, struct ompi_shape *shape,
+                       struct ompi_copies copies);
 void ompi_shape_resize(struct ompi_build *build, struct ompi_shape *shape, int64_t lb,
                        int64_t extent);
 
@@ -46,7 +55,7 @@ struct ompi_shape_list {
 
 struct ompi_shape_list ompi_shape_list_begin(struct ompi_build *build, int64_t capacity);
 void ompi_shape_list_add(struct ompi_build *build, struct ompi_shape_list *list,
-                         const struct ompi_shape *shape);
+                         const struct ompi_shape *shape, const struct ompi_copies *copies);
 struct ompi_shape ompi_shape_list_end(struct ompi_build *build, struct ompi_shape_list *list);
 
 /* Give the type its shape, or explain what went wrong. */
