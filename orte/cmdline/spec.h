@@ -46,5 +46,5 @@ struct orte_app_spec *orte_job_spec_add_app(struct orte_job_spec *spec, char *co
 
 void orte_app_spec_clear(struct orte_app_spec *app);
 
-/* Unpacking creates *spec, which the caller destroys also after an error. */
-void orte_job_spec_codec(struct opal_dss *dss, struct orte_job_spec **spec);
+/* Unpacking creates *place, which the caller destroys also after an error. */
+void orte_job_spec_codec(struct opal_dss *dss, struct orte_job_spec **place);

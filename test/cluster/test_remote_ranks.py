@@ -183,7 +183,8 @@ def test_json_stays_valid(cluster):
         True, True]
 
 
-@pytest.mark.parametrize("ending, status, cause", [("exit 5", 5, "5"), ("kill -SEGV $$", 139, "SEGV")])
+@pytest.mark.parametrize("ending, status, cause",
+                         [("exit 5", 5, "5"), ("kill -SEGV $$", 139, "SEGV")])
 def test_remote_failure_ends_the_job_after_its_last_words(cluster, ending, status, cause):
     script = f"test $OMPI_COMM_WORLD_RANK = 0 && exec sleep 600; printf 'pid=%s' $$ >&2; {ending}"
     words, report = shell(cluster, script, status=status).stderr.split("mpirun", 1)
@@ -217,12 +218,12 @@ def test_sigkill_leaves_no_rank_or_daemon(cluster, victim):
 
 
 def test_no_file_stays_on_any_node(across):
+    files = "find $TMPDIR /dev/shm ! -type d"
     with cluster_of(2) as fresh:
         for ending, status in ("", 0), ("abort", 7):
             fresh.mpirun("-H", "node1:2,node2:2", across, ending, status=status)
         for node in fresh.nodes:
-            wait_until(lambda: not fresh.run("sh", "-c", "find $TMPDIR /dev/shm -mindepth 1 ! -type d",
-                                             node=node).stdout)
+            wait_until(lambda: not fresh.run("sh", "-c", files, node=node).stdout)
 
 
 def test_detached_child_does_not_hold_mpirun(cluster):

@@ -20,7 +20,7 @@ def plan(line, **options):
 
 def placement(line, **options):
     """Each rank's node and CPUs, in the order of the ranks."""
-    ranks = {}
+    ranks, node = {}, None
     for row in plan(line, **options).stdout.splitlines():
         if row.startswith("  rank"):
             ranks[int(row.split()[1])] = node, "any" if "not bound" in row else row.split()[-1]
@@ -149,6 +149,16 @@ def test_drawing_shows_packages_cores_and_threads():
         "a: 2 ranks (drawn as if it were like this machine)\n"
         "  rank 0 x bound to [BB/BB/../../../../../..][../../../../../../../..] cpus 0-3\n"
         "  rank 1 x bound to [../../../../../../../..][BB/BB/../../../../../..] cpus 16-19\n")
+
+
+@pytest.mark.parametrize("machine, line, expected", [
+    ("pack:2 [numa] [numa] core:2 pu:1", "--map-by ppr:1:numa", ["0-1", "2-3"]),
+    ("pack:2 core:2 pu:2(indexes=0,4,1,5,2,6,3,7)", "-n 2 --map-by package:PE=1", ["0,4", "2,6"]),
+    ("pu:3", "--map-by package --bind-to core", ["0", "1", "2"]),
+])
+def test_unusual_machines(machine, line, expected):
+    found = placement(f"--mca topo_synthetic '{machine}' {line} x")
+    assert [cpus for _, cpus in found] == expected
 
 
 def test_every_name_of_this_machine_is_one_node():

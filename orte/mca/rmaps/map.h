@@ -36,8 +36,8 @@ struct orte_map {
 
 void orte_map_destroy(struct orte_map *map);
 
-/* Unpacking creates *map, which the caller destroys also after an error. */
-void orte_map_codec(struct opal_dss *dss, struct orte_map **map);
+/* Unpacking creates *place, which the caller destroys also after an error. */
+void orte_map_codec(struct opal_dss *dss, struct orte_map **place);
 
 /* Of a rank below map->size. */
 uint32_t orte_map_node_of(const struct orte_map *map, uint32_t rank);

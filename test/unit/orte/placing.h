@@ -34,16 +34,19 @@ static inline struct orte_job_spec *job_of(const char *line)
 /* What a daemon would report from a machine in hwloc's notation, of which it may use cpus. */
 static inline struct opal_dss *report_of(const char *shape, const char *cpus)
 {
-    struct orte_machine machine = {.allowed = hwloc_bitmap_alloc()};
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
     struct opal_dss *report = opal_dss_create();
+    hwloc_topology_t topology;
+    char *description;
 
-    assert_ok(hwloc_topology_init(&machine.topology) ||
-              hwloc_topology_set_synthetic(machine.topology, shape) ||
-              hwloc_topology_load(machine.topology) ||
-              hwloc_bitmap_list_sscanf(machine.allowed, cpus));
-    assert_ok(orte_machine_pack(&machine, report));
-    hwloc_topology_destroy(machine.topology);
-    hwloc_bitmap_free(machine.allowed);
+    assert_ok(hwloc_topology_init(&topology) || hwloc_topology_set_synthetic(topology, shape) ||
+              hwloc_topology_load(topology) || hwloc_bitmap_list_sscanf(allowed, cpus));
+    assert_ok(orte_machine_describe(topology, allowed, &description));
+    struct orte_machine *machine = orte_machine_create(description);
+    assert_ok(orte_machine_pack(machine, report));
+    orte_machine_destroy(machine);
+    hwloc_topology_destroy(topology);
+    hwloc_bitmap_free(allowed);
     return report;
 }
 

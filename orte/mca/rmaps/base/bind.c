@@ -13,7 +13,7 @@
 #define OWN_LOAD 2
 
 struct cpu {
-    hwloc_obj_t object, target;
+    const struct orte_part *object, *target;
     uint32_t domain, target_index, group; /* groups are the objects that ranks are numbered by */
     uint32_t load;
 };
@@ -38,10 +38,10 @@ struct binder {
 };
 
 /* The object of a kind that holds a CPU, and its index. */
-static hwloc_obj_t holder(const struct binder *binder, enum orte_object kind, hwloc_obj_t cpu,
-                          uint32_t *index)
+static const struct orte_part *holder(const struct binder *binder, enum orte_object kind,
+                                      const struct orte_part *cpu, uint32_t *index)
 {
-    hwloc_obj_t object = NULL;
+    const struct orte_part *object = NULL;
 
     for (*index = 0;
          (object = orte_machine_next(binder->bindings->machine, kind, binder->usable, object));
@@ -51,7 +51,7 @@ static hwloc_obj_t holder(const struct binder *binder, enum orte_object kind, hw
     return NULL;
 }
 
-static int add_cpu(struct binder *binder, hwloc_obj_t object)
+static int add_cpu(struct binder *binder, const struct orte_part *object)
 {
     struct cpu *cpu = &binder->cpus[binder->cpu_count++];
     enum orte_object missing = ORTE_OBJECT_NONE;
@@ -81,7 +81,7 @@ static int list_cpus(struct binder *binder)
         !(binder->group_ranks = calloc(most, sizeof *binder->group_ranks)) ||
         !(binder->places = calloc(binder->bindings->count, sizeof *binder->places)))
         return opal_fail_memory();
-    for (hwloc_obj_t cpu = NULL;
+    for (const struct orte_part *cpu = NULL;
          !status && (cpu = orte_machine_next(machine, binder->cpu_kind, binder->usable, cpu));)
         status = add_cpu(binder, cpu);
     return status;

@@ -8,8 +8,8 @@ static int add_range(const struct orte_machine *machine, enum orte_object kind,
 {
     uint32_t index = 0;
 
-    for (hwloc_obj_t object = NULL; (object = orte_machine_next(machine, kind, within, object));
-         index++)
+    for (const struct orte_part *object = NULL;
+         (object = orte_machine_next(machine, kind, within, object)); index++)
         if (range.first <= index && index <= range.last &&
             hwloc_bitmap_or(result, result, object->cpuset))
             return opal_fail_memory();

@@ -10,12 +10,12 @@
  */
 static void draw_machine(FILE *out, const struct orte_machine *machine, hwloc_const_bitmap_t cpus)
 {
-    hwloc_const_bitmap_t all = hwloc_topology_get_topology_cpuset(machine->topology);
+    hwloc_const_bitmap_t all = machine->parts[ORTE_OBJECT_NODE]->cpuset;
 
-    for (hwloc_obj_t package = NULL;
+    for (const struct orte_part *package = NULL;
          (package = orte_machine_next(machine, ORTE_OBJECT_PACKAGE, all, package));) {
         char separator = '[';
-        for (hwloc_obj_t core = NULL;
+        for (const struct orte_part *core = NULL;
              (core = orte_machine_next(machine, ORTE_OBJECT_CORE, package->cpuset, core));) {
             fputc(separator, out);
             separator = '/';
