@@ -186,11 +186,20 @@ static void deliver(int code)
         end_job(code, explanation);
 }
 
+/* MPI-4 moved these from MPI_COMM_WORLD to MPI_COMM_SELF, which older programs never set. */
+static const struct ompi_errors *errors_of_no_object(void)
+{
+    if (!ompi_comm_self)
+        return NULL;
+    bool older_program = !ompi_comm_self->errors.handler && ompi_comm_world->errors.handler;
+    return older_program ? &ompi_comm_world->errors : &ompi_comm_self->errors;
+}
+
 int ompi_errors_raise(const struct ompi_errors *errors, int status, const char *call)
 {
     bool locked = ompi_enter();
     if (!blamed.kind)
-        ompi_errors_blame(errors || !ompi_comm_self ? errors : &ompi_comm_self->errors);
+        ompi_errors_blame(errors ? errors : errors_of_no_object());
     int code = ompi_error_code_of_call(status, call);
     deliver(code);
     ompi_leave(locked);

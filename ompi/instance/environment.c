@@ -49,12 +49,13 @@ static int describe_place(struct ompi_info *info)
     struct utsname system;
     if (uname(&system))
         return opal_fail_errno("uname");
-    char directory[PATH_MAX];
+    char directory[PATH_MAX], size[16];
+    snprintf(size, sizeof size, "%u", ompi_rte.job_size);
     const char *pairs[][2] = {
+        {"maxprocs", ompi_instance_is_open ? size : getenv("OMPI_COMM_WORLD_SIZE")},
         {"host", ompi_instance_is_open ? ompi_rte.host : system.nodename},
         {"arch", system.machine},
         {"wdir", getcwd(directory, sizeof directory)},
-        {"thread_level", ompi_world_thread_level_name()},
         {"mpi_initial_errhandler", ompi_errhandler_initial_name()},
         {"mpi_memory_alloc_kinds", OMPI_MEMORY_KINDS},
         {NULL},
@@ -69,8 +70,6 @@ int ompi_environment_describe(char *const *command_line, struct ompi_info *info)
     if (!status)
         status = describe_command(command_line ? command_line : own, info);
     opal_strv_free(own);
-    if (!status && ompi_instance_is_open)
-        status = ompi_info_setf(info, "maxprocs", "%u", ompi_rte.job_size);
     return status ? status : describe_place(info);
 }
 

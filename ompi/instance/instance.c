@@ -67,11 +67,6 @@ int ompi_thread_level_named(const char *name)
     return -1;
 }
 
-const char *ompi_world_thread_level_name(void)
-{
-    return world == WORLD_UNUSED ? NULL : ompi_thread_level_name(world_thread_level);
-}
-
 static void close_subsystems(void)
 {
     addresses_changed = true;
@@ -231,5 +226,8 @@ int ompi_is_thread_main(int *flag)
 
 int ompi_abort(int code)
 {
-    ompi_rte_abort(code, NULL);
+    /* A launcher says this itself. */
+    bool launched = open_count && !ompi_rte.singleton;
+    opal_error_set("MPI_Abort was called with the code %d", code);
+    ompi_rte_abort(code, launched ? NULL : opal_error_text());
 }

@@ -30,9 +30,6 @@ OPAL_MUST_CHECK int ompi_instance_meet_peers(void);
 const char *ompi_thread_level_name(int level);
 int ompi_thread_level_named(const char *name);
 
-/* That of the level which MPI_Init granted, or NULL before it. */
-const char *ompi_world_thread_level_name(void);
-
 /* The MPI calls. */
 int ompi_init(int required, int *provided);
 int ompi_finalize(void);

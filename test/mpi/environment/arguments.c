@@ -21,6 +21,7 @@ static void messages(void)
     expect(MPI_Send(&data, -3, MPI_INT, 0, 0, world), MPI_ERR_COUNT, "MPI_Send: count is -3");
     expect(MPI_Send_c(&data, -5000000000, MPI_INT, 0, 0, world), MPI_ERR_COUNT,
            "MPI_Send_c: count is -5000000000");
+    expect(MPI_Send_c(&data, 1LL << 62, MPI_INT, 0, 0, world), MPI_ERR_COUNT, "any memory");
     expect(MPI_Send(&data, 1, MPI_INT, 7, 0, world), MPI_ERR_RANK, "dest is 7");
     expect(MPI_Send(&data, 1, MPI_INT, MPI_ANY_SOURCE, 0, world), MPI_ERR_RANK, "dest is -1");
     expect(MPI_Send(&data, 1, MPI_INT, 0, MPI_ANY_TAG, world), MPI_ERR_TAG, "tag is -2");

@@ -68,6 +68,8 @@ static void inheritance(void)
 
 static void errors_of_no_object(void)
 {
+    install(MPI_COMM_WORLD, record);
+    expect_heard(MPI_Type_size(MPI_INT, NULL), MPI_COMM_WORLD, MPI_ERR_ARG);
     install(MPI_COMM_SELF, record);
     expect_heard(MPI_Type_size(MPI_INT, NULL), MPI_COMM_SELF, MPI_ERR_ARG);
     expect_heard(MPI_Barrier(MPI_COMM_NULL), MPI_COMM_SELF, MPI_ERR_COMM);
@@ -120,8 +122,8 @@ int main(void)
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
     inheritance();
-    errors_of_no_object();
     removed_calls();
+    errors_of_no_object();
     handler_that_never_returns();
     return MPI_Finalize();
 }

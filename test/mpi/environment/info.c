@@ -68,9 +68,25 @@ static void limits(MPI_Info info)
     CHECK_CLASS(MPI_Info_free(&(MPI_Info){MPI_INFO_ENV}), MPI_ERR_INFO);
 }
 
+static void expect_same_environment(MPI_Info early)
+{
+    int count, early_count;
+    MPI_Info_get_nkeys(MPI_INFO_ENV, &count);
+    MPI_Info_get_nkeys(early, &early_count);
+    CHECK_EQ(count, early_count);
+    for (int i = 0; i < count; i++) {
+        char key[MPI_MAX_INFO_KEY];
+        MPI_Info_get_nthkey(MPI_INFO_ENV, i, key);
+        char *value = strdup(value_of(early, key));
+        CHECK(value && !strcmp(value_of(MPI_INFO_ENV, key), value));
+        free(value);
+    }
+}
+
 int main(int argc, char **argv)
 {
-    MPI_Info info, given;
+    MPI_Info info, given, early;
+    MPI_Info_create_env(argc, argv, &early);
     order_and_copies();
     MPI_Info_create(&info);
     MPI_Info_create_env(3, (char *[]){"solver", "-x", "1"}, &given);
@@ -81,12 +97,14 @@ int main(int argc, char **argv)
     MPI_Init(NULL, NULL);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     CHECK(!strcmp(value_of(MPI_INFO_ENV, "maxprocs"), "2"));
-    CHECK(!strcmp(value_of(MPI_INFO_ENV, "thread_level"), "MPI_THREAD_SINGLE"));
+    expect_same_environment(early);
     short_buffers(info);
     limits(info);
     MPI_Finalize();
 
     CHECK(!strcmp(value_of(info, "key"), "abcdef"));
     MPI_Info_free(&info);
+    expect_same_environment(early);
     MPI_Info_free(&given);
+    MPI_Info_free(&early);
 }
