@@ -40,7 +40,7 @@ static_assert(sizeof(long) == 8 && sizeof(MPI_Aint) == 8, "the formats below are
     X(MPI_DOUBLE, double, 1, 8, REAL, DOUBLE)                                \
     X(MPI_LONG_DOUBLE, long double, 1, 16, REAL, LONG_DOUBLE)                \
     X(MPI_C_BOOL, bool, 1, 1, LOGICAL, I8)                                   \
-    X(MPI_C_FLOAT_COMPLEX, float, 2, 8, COMPLEX, FLOAT)                      \
+    X(MPI_C_COMPLEX, float, 2, 8, COMPLEX, FLOAT)                            \
     X(MPI_C_DOUBLE_COMPLEX, double, 2, 16, COMPLEX, DOUBLE)                  \
     X(MPI_C_LONG_DOUBLE_COMPLEX, long double, 2, 32, COMPLEX, LONG_DOUBLE)   \
     X(MPI_CXX_BOOL, bool, 1, 1, LOGICAL, I8)                                 \
