@@ -8,71 +8,115 @@
 
 int ompi_streaming;
 
+enum way { BY_LIBRARY, BY_VECTORS, BY_STREAMING };
+
+enum {
+    SHORT_CHUNK = 8 << 10,   /* too short to time */
+    ROUND_BYTES = 320 << 10, /* more than a lap of the ring */
+    ROUNDS = 1024,           /* from one trial to the next */
+    WRITER_TRIAL = 4,        /* the rounds at which trials start */
+    READER_TRIAL = 12,
+};
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-enum {
-    ROUND_BYTES = 384 << 10 /* more than a lap of the ring */,
-    ROUNDS_PER_TRIAL = 256,
-};
+static bool has_choice(void)
+{
+    return __builtin_cpu_supports("avx2");
+}
 
-/* The last rounds before a choice. A round after a change of way only warms the ring up. */
-enum { TIME_CURRENT = 2, WARM_OTHER, TIME_OTHER };
-
-__attribute__((target("avx2"))) static void stream(char *to, const char *from, size_t size)
+__attribute__((target("avx2"))) static void copy_vectors(char *to, const char *from, size_t size,
+                                                         bool streaming)
 {
     size_t done = 0;
-    for (; done + sizeof(__m256i) <= size; done += sizeof(__m256i))
-        _mm256_stream_si256((__m256i *)(to + done),
-                            _mm256_loadu_si256((const __m256i *)(from + done)));
-    memcpy(to + done, from + done, size - done);
-    _mm_sfence();
-}
-
-static void end_round(struct ompi_copier *copier)
-{
-    unsigned round = copier->round++ % ROUNDS_PER_TRIAL;
-    if (round == TIME_CURRENT || round == TIME_OTHER)
-        copier->cost[copier->streaming] = (copier->time << 20) / copier->bytes;
-    if (round == TIME_CURRENT)
-        copier->streaming = !copier->streaming;
-    if (round == TIME_OTHER)
-        copier->streaming = copier->cost[true] < copier->cost[false];
-    copier->bytes = 0;
-    copier->time = 0;
-}
-
-void ompi_copy_to_shared(struct ompi_copier *copier, void *to, const void *from, size_t size)
-{
-    unsigned round = copier->round % ROUNDS_PER_TRIAL;
-    bool timed = round == TIME_CURRENT || round == TIME_OTHER;
-    bool streaming = ompi_streaming == OMPI_STREAMING_AUTO
-                         ? copier->streaming
-                         : ompi_streaming == OMPI_STREAMING_ALWAYS;
-    uint64_t start = timed ? opal_now_ns() : 0;
-    if (streaming && __builtin_cpu_supports("avx2"))
-        stream(to, from, size);
-    else
-        memcpy(to, from, size);
-    if (timed) {
-        atomic_thread_fence(memory_order_seq_cst); /* the stores count when they are done */
-        copier->time += opal_now_ns() - start;
+    for (; done + sizeof(__m256i) <= size; done += sizeof(__m256i)) {
+        __m256i vector = _mm256_loadu_si256((const __m256i *)(from + done));
+        if (streaming)
+            _mm256_stream_si256((__m256i *)(to + done), vector);
+        else
+            _mm256_storeu_si256((__m256i *)(to + done), vector);
     }
-    copier->bytes += (uint32_t)size;
-    if (copier->bytes >= ROUND_BYTES)
-        end_round(copier);
+    memcpy(to + done, from + done, size - done);
+    if (streaming)
+        _mm_sfence();
 }
 
 #else
 
-void ompi_copy_to_shared(struct ompi_copier *copier, void *to, const void *from, size_t size)
+static bool has_choice(void)
+{
+    return false;
+}
+
+static void copy_vectors(char *to, const char *from, size_t size, bool streaming)
 {
     memcpy(to, from, size);
 }
 
 #endif
 
+static void copy_by(enum way way, void *to, const void *from, size_t size)
+{
+    if (way == BY_LIBRARY)
+        memcpy(to, from, size);
+    else
+        copy_vectors(to, from, size, way == BY_STREAMING);
+}
+
+/* A way's cost is that of its fastest chunk, which no interrupt has spoilt. What a copy costs the
+ * other side is not seen here, so a way must be clearly better than a plainer one.
+ */
+static void copy_timed(struct ompi_copier *copier, void *to, const void *from, size_t size)
+{
+    uint64_t start = opal_now_ns();
+    copy_by(copier->way, to, from, size);
+    atomic_thread_fence(memory_order_seq_cst); /* the stores count when they are done */
+    uint64_t cost = ((opal_now_ns() - start) << 16) / size * (4 + copier->way);
+    if (cost < copier->best_cost) {
+        copier->best_cost = cost;
+        copier->best_way = copier->way;
+    }
+}
+
+/* A trial gives each way two rounds: one to put the ring in its state, and one that is timed. */
+static void copy_adaptively(struct ompi_copier *copier, unsigned first_round, enum way last_way,
+                            void *to, const void *from, size_t size)
+{
+    unsigned step = copier->round % ROUNDS - first_round;
+    bool trying = step / 2 <= last_way;
+    if (step == 0)
+        copier->best_cost = UINT64_MAX;
+    copier->way = trying ? step / 2 : copier->best_way;
+    if (trying && step % 2)
+        copy_timed(copier, to, from, size);
+    else
+        copy_by(copier->way, to, from, size);
+
+    copier->bytes += (uint32_t)size;
+    if (copier->bytes >= ROUND_BYTES) {
+        copier->bytes = 0;
+        copier->round++;
+    }
+}
+
+void ompi_copy_to_shared(struct ompi_copier *copier, void *to, const void *from, size_t size)
+{
+    if (size < SHORT_CHUNK || !has_choice())
+        memcpy(to, from, size);
+    else if (ompi_streaming == OMPI_STREAMING_ALWAYS)
+        copy_by(BY_STREAMING, to, from, size);
+    else
+        copy_adaptively(copier, WRITER_TRIAL,
+                        ompi_streaming == OMPI_STREAMING_NEVER ? BY_VECTORS : BY_STREAMING, to,
+                        from, size);
+}
+
 void ompi_copy_from_shared(void *to, const void *from, size_t size)
 {
-    memcpy(to, from, size);
+    static struct ompi_copier reader;
+    if (size < SHORT_CHUNK || !has_choice())
+        memcpy(to, from, size);
+    else
+        copy_adaptively(&reader, READER_TRIAL, BY_VECTORS, to, from, size);
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Copying long data through a ring in shared memory.
  *
- * Between cores that share a cache, ordinary stores are the fastest way. Between cores that do not,
- * each line of the ring has to be fetched back from the reader first, and stores that bypass the
- * cache are up to twice as fast. Virtual machines misreport their caches and move their cores, so
- * the writer of each ring times both ways now and then.
+ * The fastest way depends on the processor and on the two cores. The C library's copy wins on many.
+ * On others it crawls when the lines are in another core's cache, and plain vector moves win, or,
+ * between cores that share no cache, stores that bypass it. Virtual machines misreport their caches
+ * and move their cores, so writers and readers time each way now and then.
  */
 #pragma once
 
@@ -12,9 +12,9 @@
 
 /* Starts zeroed. */
 struct ompi_copier {
-    bool streaming;
+    unsigned way, best_way;
     uint32_t round, bytes; /* and what was copied in that round */
-    uint64_t time, cost[2];
+    uint64_t best_cost;
 };
 
 /* The parameter btl_base_streaming. */

@@ -22,8 +22,8 @@ static void on_lane(struct link *link, uint32_t lane)
     if (lane >= LANES)
         return;
     link->lane = &sm.readers[sm.reader_count++];
-    *link->lane = (struct reader){.ring = &sm.segment->lanes[lane], .link = link};
-    sm_share_slots(link);
+    *link->lane = (struct reader){.ring = &sm.segment->lanes[lane].ring, .link = link};
+    sm_pair_lanes(link);
 }
 
 static bool on_chunk(struct ompi_peer *peer, const char *bytes, size_t size)
@@ -55,18 +55,8 @@ OPAL_NOINLINE static struct link *sender_of(const struct cell *cell)
     return link;
 }
 
-/* Returns whether to go on. */
-static inline bool take_cell(struct reader *reader, const struct cell *cell)
+static inline bool take_chunk(struct link *link, const struct cell *cell, const char *bytes)
 {
-    struct link *link = reader->link ? reader->link : sender_of(cell);
-    reader->at.cell++;
-    if (OPAL_LIKELY(cell->form == CELL_SHORT)) {
-        link->answering = link->my_slot != NULL;
-        return ompi_eager_arrived(link->peer, cell->eager.context, cell->eager.envelope,
-                                  cell->eager.bytes, cell->size);
-    }
-    const char *bytes = &reader->ring->bytes[reader->at.byte % RING_BYTES];
-    reader->at.byte += room_for(cell->size);
     switch (cell->form) {
     case CELL_EAGER:
         return ompi_eager_arrived(link->peer, cell->eager.context, cell->eager.envelope, bytes,
@@ -81,6 +71,26 @@ static inline bool take_cell(struct reader *reader, const struct cell *cell)
     default:
         return true;
     }
+}
+
+/* Returns whether to go on. */
+static inline bool take_cell(struct reader *reader, const struct cell *cell)
+{
+    struct link *link = reader->link ? reader->link : sender_of(cell);
+    reader->at.cell++;
+    if (OPAL_LIKELY(cell->form == CELL_SHORT)) {
+        link->answering = link->my_slot != NULL;
+        return ompi_eager_arrived(link->peer, cell->eager.context, cell->eager.envelope,
+                                  cell->eager.bytes, cell->size);
+    }
+    if (reader->link && cell->block != NO_BLOCK) {
+        bool more = take_chunk(link, cell, sm_block(link, cell->block));
+        link->blocks[link->block_count++] = (uint8_t)cell->block;
+        return more;
+    }
+    const char *bytes = &reader->ring->bytes[reader->at.byte % RING_BYTES];
+    reader->at.byte += room_for(cell->size);
+    return take_chunk(link, cell, bytes);
 }
 
 /* Whether the peer's slot holds the message that comes next. Ask after looking at the next cell: a

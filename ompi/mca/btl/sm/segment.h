@@ -16,6 +16,8 @@ enum {
     RING_CELLS = 512,
     RING_BYTES = 256 << 10,
     LARGEST_CHUNK = 32 << 10,
+    LANE_BLOCKS = 16,
+    BLOCK_BYTES = 16 << 10,
     LANES = 12,
     APART = 2 * OPAL_CACHE_LINE, /* processors fetch lines in pairs */
     PAGE = 4096,
@@ -39,8 +41,11 @@ enum cell_form {
 struct cell {
     _Atomic uint8_t lap; /* written last; see lap_of() */
     uint8_t form;
-    uint16_t size;  /* of the payload in the cell or in the ring of bytes */
-    int32_t sender; /* a pid */
+    uint16_t size; /* of the payload wherever it lies */
+    union {
+        int32_t sender; /* in the inbox: a pid */
+        uint32_t block; /* in a lane: which holds the payload, or NO_BLOCK */
+    };
     union {
         struct {
             uint64_t context;
@@ -97,10 +102,23 @@ struct ring {
     alignas(APART) _Atomic struct position reserved; /* by the inbox's senders */
     alignas(APART) _Atomic struct position released; /* by the receiver */
     alignas(APART) atomic_bool sleeper;              /* a sender sleeps until there is room */
-    alignas(APART) struct slot slots[2];             /* of the lane's sender, and of its receiver */
     alignas(APART) struct cell cells[RING_CELLS];
     alignas(PAGE) char bytes[RING_BYTES + LARGEST_CHUNK]; /* a chunk may overhang the end */
 };
+
+/* Two ranks with lanes both ways also share the slots and blocks of those lanes.
+ *
+ * A block carries one chunk, and then belongs to the rank that has read it. That rank writes its
+ * next chunk there, into lines that its cache already holds. Traffic that flows only one way soon
+ * leaves its sender without blocks, and goes on in the ring of bytes.
+ */
+struct lane {
+    struct ring ring;
+    alignas(APART) struct slot slots[2];
+    alignas(PAGE) char blocks[LANE_BLOCKS][BLOCK_BYTES];
+};
+
+enum { NO_BLOCK = 2 * LANE_BLOCKS };
 
 struct segment {
     alignas(APART) struct ompi_doorbell doorbell;
@@ -108,5 +126,5 @@ struct segment {
     atomic_uint lanes_taken;
     atomic_bool wants_room; /* the owner sleeps until some peer's ring has room */
     struct ring inbox;
-    struct ring lanes[LANES];
+    struct lane lanes[LANES];
 };

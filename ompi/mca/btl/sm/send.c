@@ -7,7 +7,7 @@
 
 enum {
     CELLS_BEFORE_LANE = 24,
-    SMALL_CHUNK = 8 << 10, /* the receiver copies one chunk out while the next is copied in */
+    SMALLEST_CHUNK = 2560,
 };
 
 /* A reserved cell, and the bytes that go with it. */
@@ -15,6 +15,7 @@ struct place {
     struct cell *cell;
     char *bytes;
     uint8_t lap;
+    uint32_t block;
 };
 
 static inline bool fits(const struct writer *writer, struct position end)
@@ -60,7 +61,7 @@ static OPAL_ALWAYS_INLINE bool reserve(struct writer *writer, size_t chunk, stru
         at = shared;
     }
     *place = (struct place){&writer->ring->cells[at.cell % RING_CELLS],
-                            &writer->ring->bytes[at.byte % RING_BYTES], lap_of(at.cell)};
+                            &writer->ring->bytes[at.byte % RING_BYTES], lap_of(at.cell), NO_BLOCK};
     return true;
 }
 
@@ -68,7 +69,10 @@ static inline void publish(struct link *link, struct place place, enum cell_form
 {
     place.cell->form = (uint8_t)form;
     place.cell->size = (uint16_t)size;
-    place.cell->sender = sm.address.segment.pid;
+    if (OPAL_LIKELY(link->out.in_lane))
+        place.cell->block = place.block;
+    else
+        place.cell->sender = sm.address.segment.pid;
     atomic_store_explicit(&place.cell->lap, place.lap, memory_order_release);
     ompi_doorbell_ring(&link->segment->doorbell);
 }
@@ -94,13 +98,13 @@ static bool take_lane(struct link *link)
     if (!reserve(&link->out, 0, &place))
         return false;
     uint32_t lane = atomic_fetch_add(&segment->lanes_taken, 1);
-    size_t offset = offsetof(struct segment, lanes) + lane * sizeof(struct ring);
-    bool taken = lane < LANES && !opal_shm_reserve(&link->shm, offset, sizeof(struct ring));
+    size_t offset = offsetof(struct segment, lanes) + lane * sizeof(struct lane);
+    bool taken = lane < LANES && !opal_shm_reserve(&link->shm, offset, sizeof(struct lane));
     place.cell->lane = taken ? lane : LANES;
     publish(link, place, CELL_LANE, 0);
     if (taken) {
-        link->out = (struct writer){.ring = &segment->lanes[lane], .in_lane = true};
-        sm_share_slots(link);
+        link->out = (struct writer){.ring = &segment->lanes[lane].ring, .in_lane = true};
+        sm_pair_lanes(link);
     }
     return true;
 }
@@ -120,6 +124,15 @@ static OPAL_ALWAYS_INLINE bool next_place(struct link *link, size_t chunk, struc
 {
     return (OPAL_LIKELY(link->out.in_lane) || prepare_inbox(link)) &&
            reserve(&link->out, chunk, place);
+}
+
+static inline bool next_block(struct link *link, struct place *place)
+{
+    if (!link->block_count || !reserve(&link->out, 0, place))
+        return false;
+    place->block = link->blocks[--link->block_count];
+    place->bytes = sm_block(link, place->block);
+    return true;
 }
 
 /* The slot is free once the peer's half says that the last message was taken. */
@@ -146,7 +159,7 @@ OPAL_NOINLINE static bool send_chunk(struct link *link, uint64_t context,
                                      size_t length)
 {
     struct place place;
-    if (length > SMALL_CHUNK || !next_place(link, length, &place))
+    if (length > SMALLEST_CHUNK || !(next_block(link, &place) || next_place(link, length, &place)))
         return false;
     memcpy(place.bytes, bytes, length);
     place.cell->eager.context = context;
@@ -179,7 +192,7 @@ bool sm_send_now(struct ompi_peer *peer, uint64_t context, struct ompi_envelope 
 static void fill_chunk(struct link *link, struct ompi_packet *packet, char *to, size_t chunk)
 {
     struct ompi_cursor *payload = &packet->payload;
-    if (payload->type || packet->header.length <= SMALL_CHUNK) {
+    if (payload->type || !chunk) {
         ompi_cursor_pack(payload, to, chunk);
         return;
     }
@@ -187,14 +200,29 @@ static void fill_chunk(struct link *link, struct ompi_packet *packet, char *to, 
     payload->offset += chunk;
 }
 
+/* The receiver copies one chunk out while the next is copied in. Short messages are cut finer, as
+ * the first copy in and the last copy out overlap with nothing.
+ */
+static size_t chunk_size(size_t length, bool in_blocks)
+{
+    if (!in_blocks)
+        return LARGEST_CHUNK;
+    if (length <= 4 * SMALLEST_CHUNK)
+        return length <= SMALLEST_CHUNK ? length : room_for((length + 1) / 2);
+    return OPAL_MIN(room_for((length + 3) / 4), BLOCK_BYTES);
+}
+
 bool sm_push(struct ompi_peer *peer, struct ompi_packet *packet)
 {
     struct link *link = peer->link;
-    size_t largest = packet->header.length > RING_BYTES / 2 ? LARGEST_CHUNK : SMALL_CHUNK;
+    bool in_blocks = packet->header.length <= LANE_BLOCKS * BLOCK_BYTES;
+    size_t largest = chunk_size(packet->header.length, in_blocks);
     do {
         size_t chunk = OPAL_MIN(ompi_cursor_left(&packet->payload), largest);
         struct place place;
-        if ((link->stalled = !next_place(link, chunk, &place)))
+        link->stalled =
+            !(chunk && in_blocks && next_block(link, &place)) && !next_place(link, chunk, &place);
+        if (link->stalled)
             return false;
         fill_chunk(link, packet, place.bytes, chunk);
         if (!packet->begun)

@@ -68,15 +68,17 @@ struct link *sm_link_to(struct ompi_peer *peer)
     return NULL;
 }
 
-/* The lanes' slots both ways would do. The pair takes those in the segment of the lower pid. */
-void sm_share_slots(struct link *link)
+void sm_pair_lanes(struct link *link)
 {
     if (!link->lane || !link->out.in_lane)
         return;
-    bool mine = sm.address.segment.pid < link->pid;
-    struct slot *slots = mine ? link->lane->ring->slots : link->out.ring->slots;
-    link->my_slot = &slots[mine];
-    link->their_slot = &slots[!mine];
+    bool higher = sm.address.segment.pid > link->pid;
+    link->lanes[higher] = OPAL_CONTAINER_OF(link->lane->ring, struct lane, ring);
+    link->lanes[!higher] = OPAL_CONTAINER_OF(link->out.ring, struct lane, ring);
+    link->my_slot = &link->lanes[0]->slots[higher];
+    link->their_slot = &link->lanes[0]->slots[!higher];
+    for (int i = 0; i < LANE_BLOCKS; i++)
+        link->blocks[link->block_count++] = (uint8_t)(!higher * LANE_BLOCKS + i);
 }
 
 static int look_up_address(struct opal_name name, struct address *address)
@@ -138,7 +140,7 @@ static int connect_sm(struct ompi_peer *peer)
 }
 
 static const struct opal_param params[] = {
-    OPAL_PARAM_SIZE("btl_sm_eager_limit", &eager_limit, "64k",
+    OPAL_PARAM_SIZE("btl_sm_eager_limit", &eager_limit, "256k",
                     "Largest message that is sent before its receive is known"),
     {0},
 };

@@ -23,10 +23,16 @@ struct reader {
 /* All that this rank knows of one other on its node. */
 struct link {
     struct writer out;
-    struct slot *my_slot, *their_slot; /* once there are lanes both ways */
-    uint32_t slot_state;               /* of my_slot, with what is not yet written to it */
-    bool answering;                    /* a tiny message came since the last one left */
     uint32_t cells_sent;
+
+    /* Once there are lanes both ways. The first is in the segment of the lower pid. */
+    struct lane *lanes[2];
+    struct slot *my_slot, *their_slot;
+    uint32_t slot_state; /* of my_slot */
+    bool answering;      /* a tiny message came since the last one left */
+    uint8_t block_count;
+    uint8_t blocks[2 * LANE_BLOCKS]; /* that this rank owns, the last one read at the end */
+
     struct segment *segment; /* NULL until connected */
     struct ompi_peer *peer;
     struct reader *lane; /* theirs, in this rank's segment */
@@ -53,8 +59,13 @@ struct link *sm_link_to(struct ompi_peer *peer);
 /* Map the segment at link->address, unless that is done. */
 OPAL_MUST_CHECK int sm_attach(struct link *link);
 
-/* Use the slots of the two lanes' pair, if there are both now. */
-void sm_share_slots(struct link *link);
+/* Begin to use slots and blocks, if there are lanes both ways now. */
+void sm_pair_lanes(struct link *link);
+
+static inline char *sm_block(const struct link *link, uint32_t block)
+{
+    return link->lanes[block / LANE_BLOCKS]->blocks[block % LANE_BLOCKS];
+}
 
 bool sm_push(struct ompi_peer *peer, struct ompi_packet *packet);
 bool sm_send_now(struct ompi_peer *peer, uint64_t context, struct ompi_envelope envelope,
