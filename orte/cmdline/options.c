@@ -69,8 +69,8 @@ static int set_directory(OPTION_ARGS)
     return set_absolute(parser, field(parser, option), values[0]);
 }
 
-/* Queue the option's text, with the value in place of its "%s", for a policy. */
-static int add_policy(OPTION_ARGS)
+/* Add the option's text to a list, with the value in place of its "%s". */
+static int add_text(OPTION_ARGS)
 {
     return opal_strv_addf(field(parser, option), option->text ? option->text : "%s", values[0]);
 }
@@ -264,8 +264,8 @@ static int print_version(OPTION_ARGS)
     {                                            \
         .commands = (commands_), .help = (title) \
     }
-#define MAP_BY(text_) add_policy, text_, PARSER(map_by)
-#define BIND_TO(text_) add_policy, text_, PARSER(bind_to)
+#define MAP_BY(text_) add_text, text_, PARSER(map_by)
+#define BIND_TO(text_) add_text, text_, PARSER(bind_to)
 
 /* clang-format off */
 const struct orte_option orte_options[] = {
@@ -301,7 +301,7 @@ const struct orte_option orte_options[] = {
      "Add :PE=N, :span, :oversubscribe, :nooversubscribe, :nolocal, :hwtcpus, :ordered or :wrap.",
      MAP_BY(NULL)},
     {"rank-by rankby", "POLICY", JOB, "Number ranks by slot, node, fill, span or an object.",
-     add_policy, PARSER(rank_by)},
+     add_text, PARSER(rank_by)},
     {"bind-to bindto", "POLICY", JOB, "Bind each rank to an object, or to none. Add "
      ":overload-allowed or :if-supported.", BIND_TO(NULL)},
     {"rankfile rf", "FILE", JOB, "Place and bind each rank as FILE says: \"rank 0=a slot=1:0-3\".",
@@ -366,8 +366,9 @@ const struct orte_option orte_options[] = {
     {"envnone", NULL, JOB, "The same as --genvnone, for a job of one program.", keep_only, "one"},
     {"initial-errhandler", "NAME", JOB, "The error handler until the program sets another, such as "
      "mpi_errors_return.", set_param, "mpi_initial_errhandler"},
-    {"memory-alloc-kinds", "KINDS", JOB, "The kinds of memory that the program will use.",
-     set_param, "mpi_memory_alloc_kinds"},
+    {"memory-alloc-kinds", "KINDS", JOB, "Request kinds of memory. The info key "
+     "mpi_memory_alloc_kinds tells the program which it has.",
+     add_text, "OMPI_MCA_mpi_memory_alloc_kinds=%s", PARSER(exports)},
 
     HEADING(JOB, "Hangs and debugging"),
     {"timeout", "TIME", JOB, "After TIME, such as 90 or 2m, say what each rank is doing and end the "

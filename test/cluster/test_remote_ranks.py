@@ -78,6 +78,11 @@ def test_each_node_has_its_own_cores_and_mask(cluster, tmp_path):
     assert result.stdout == ""
 
 
+def test_node_that_host_leaves_out_is_not_contacted(cluster, tmp_path):
+    (tmp_path / "hosts").write_text("node99\nnode2\n")
+    assert cluster.mpirun("-f", tmp_path / "hosts", "-H", "node2", "hostname").stdout == "node2\n"
+
+
 def test_arguments_arrive_byte_for_byte(cluster):
     words = ["", "a b", "'", '"', "x\ny", "--", "--mca", "$HOME `id` *", "\\", "é"]
     result = cluster.mpirun("-H", "node2", "printf", "[%s]", *words)

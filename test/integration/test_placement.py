@@ -186,6 +186,9 @@ def test_host_narrows_a_hostfile(write):
     assert nodes("-f hosts -H +n1:2 x") == "bb"
     assert nodes("-f hosts -n 1 x : -H +e:1 y") == "abb"
     assert "z is not among" in refusal("-f hosts -H z x")
+    assert "no node is left" in refusal("-f hosts -H ^a,^b,^c x")
+    kept = plan("-f hosts --display-allocation -H c x : -f hosts -H ^b,^c y").stdout
+    assert [row.split()[0] for row in kept.splitlines()] == ["a", "c"]
 
 
 def test_rankfile_places_and_binds(write):

@@ -27,7 +27,9 @@ struct orte_allocation {
     struct orte_allocation_private *private;
 };
 
-/* The scheduler's nodes, or else those that spec names, or else this one alone. */
+/* The scheduler's nodes, or else those that spec names, or else this one alone. Nodes that
+ * all of spec's programs leave out are dropped.
+ */
 OPAL_MUST_CHECK int orte_ras_allocate(const struct orte_job_spec *spec,
                                       struct orte_allocation **allocation);
 

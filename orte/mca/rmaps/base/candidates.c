@@ -54,6 +54,8 @@ struct tally {
 
 struct narrowing {
     struct orte_rmaps_request *request;
+    bool names_any;
+    bool strict;           /* a host that is no candidate is an error */
     struct tally *tallies; /* by candidate */
     uint32_t *order;       /* the mentioned ones */
     uint32_t count;
@@ -95,11 +97,12 @@ static int tally_host(struct narrowing *narrowing, const struct orte_host *host)
     struct orte_candidate *candidate;
     bool leave_out = *host->name == '^';
 
+    narrowing->names_any |= !leave_out;
     if (!strncmp(host->name, "+e", 2))
         return mention_empty_nodes(narrowing, host);
     int status = orte_rmaps_find(request, host->name + leave_out, &candidate);
     if (status)
-        return leave_out ? OPAL_OK : status;
+        return leave_out || !narrowing->strict ? OPAL_OK : status;
     uint32_t index = (uint32_t)(candidate - request->candidates);
     if (leave_out)
         narrowing->tallies[index].left_out = true;
@@ -116,9 +119,9 @@ static void keep_mentioned(struct narrowing *narrowing, const char *origin,
     uint32_t count = 0;
 
     /* A list that only leaves hosts out means all others. */
-    for (uint32_t i = 0; i < (narrowing->count ? narrowing->count : request->candidate_count);
+    for (uint32_t i = 0; i < (narrowing->names_any ? narrowing->count : request->candidate_count);
          i++) {
-        uint32_t index = narrowing->count ? narrowing->order[i] : i;
+        uint32_t index = narrowing->names_any ? narrowing->order[i] : i;
         const struct tally *tally = &narrowing->tallies[index];
         struct orte_candidate candidate = request->candidates[index];
         if (tally->slots && (!candidate.slots || tally->slots < candidate.slots))
@@ -135,12 +138,13 @@ static void keep_mentioned(struct narrowing *narrowing, const char *origin,
     index_candidates(request);
 }
 
-static int narrow(struct orte_rmaps_request *request, const struct orte_hosts *hosts)
+static int narrow(struct orte_rmaps_request *request, const struct orte_hosts *hosts, bool strict)
 {
     if (!hosts->count)
         return OPAL_OK;
     uint32_t count = request->candidate_count;
     struct narrowing narrowing = {.request = request,
+                                  .strict = strict,
                                   .tallies = calloc(count, sizeof *narrowing.tallies),
                                   .order = calloc(count, sizeof *narrowing.order)};
     struct orte_candidate *kept = calloc(count, sizeof *kept);
@@ -246,11 +250,12 @@ int orte_rmaps_choose_candidates(struct orte_rmaps_request *request)
         request->candidates[i] =
             (struct orte_candidate){.node = allocation->listed[i], .room = ORTE_MAX_RANKS};
     index_candidates(request);
-    int status = narrow(request, &request->app->hostfile);
+    /* The allocation lacks the hostfile's nodes that --host does not pick. */
+    int status = narrow(request, &request->app->hostfile, !request->app->hosts.count);
     if (!status)
-        status = narrow(request, &request->app->hosts);
+        status = narrow(request, &request->app->hosts, true);
     if (!status && request->policy->no_local)
-        status = narrow(request, &no_local);
+        status = narrow(request, &no_local, false);
     for (uint32_t i = 0; !status && i < request->candidate_count; i++)
         status = count_slots(request, &request->candidates[i]);
     return status;
