@@ -4,37 +4,8 @@
 #include "ompi/communicator/communicator.h"
 #include "ompi/info/info.h"
 #include "ompi/instance/instance.h"
-#include "ompi/runtime/rte.h"
 
 #include <stdlib.h>
-#include <strings.h>
-
-/* A process set: consecutive ranks of this job. */
-struct pset {
-    const char *name;
-    uint32_t first, size;
-};
-
-enum { PSET_COUNT = 2 };
-
-static struct pset pset_at(int index)
-{
-    const struct pset psets[PSET_COUNT] = {
-        {"mpi://WORLD", 0, ompi_rte.job_size},
-        {"mpi://SELF", ompi_rte.name.vpid, 1},
-    };
-    return psets[index];
-}
-
-static int find_pset(const char *name, struct pset *pset)
-{
-    for (int i = 0; i < PSET_COUNT; i++) {
-        *pset = pset_at(i);
-        if (!strcasecmp(name, pset->name))
-            return MPI_SUCCESS;
-    }
-    return opal_fail(MPI_ERR_ARG, "there is no process set \"%s\"", name);
-}
 
 /* A library that opens a session without saying cannot know what the process's other threads do. */
 static int read_thread_level(const struct ompi_info *hints, int *level)
@@ -93,40 +64,4 @@ int ompi_session_get_info(const struct ompi_session *session, struct ompi_info *
     return ompi_info_create_from(
         (const char *[]){"thread_level", level, "mpi_memory_alloc_kinds", OMPI_MEMORY_KINDS, NULL},
         info);
-}
-
-int ompi_session_count_psets(int *count)
-{
-    *count = PSET_COUNT;
-    return MPI_SUCCESS;
-}
-
-int ompi_session_pset_name(int index, int *room, char *name)
-{
-    if (index < 0 || index >= PSET_COUNT)
-        return opal_fail(MPI_ERR_ARG, "n is %d, but there are %d process sets", index, PSET_COUNT);
-    ompi_copy_string(pset_at(index).name, room, name);
-    return MPI_SUCCESS;
-}
-
-int ompi_session_pset_info(const char *name, struct ompi_info **info)
-{
-    struct pset pset;
-    int status = find_pset(name, &pset);
-    if (status || (status = ompi_info_create(info)))
-        return status;
-    return ompi_info_finish(ompi_info_setf(*info, "mpi_size", "%u", pset.size), info);
-}
-
-int ompi_session_pset_group(struct ompi_session *session, const char *name,
-                            struct ompi_group **group)
-{
-    struct pset pset;
-    int status = find_pset(name, &pset);
-    if (!status && pset.size > 1)
-        status = ompi_instance_meet_peers();
-    if (status)
-        return status;
-    struct opal_name first = {ompi_rte.name.job, pset.first};
-    return ompi_group_create(session, first, (int)pset.size, group);
 }

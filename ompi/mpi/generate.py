@@ -78,7 +78,7 @@ class Binding:
                 lines.append(f"@{parameter.name} = {split_value(text)[1]};")
             elif key == "try":
                 lines += attempt(text)
-            elif key == "after":
+            elif key in ("after", "failed"):
                 lines.append(f"{text};")
             else:
                 test, error, message = parse(r'(.*) else (\w+) "(.*)', text, "a check")
@@ -124,8 +124,9 @@ class Binding:
                   for line in self.steps(p, key)]
         errors = self.hearer and f"@{self.hearer.name} ? {self.hearer.get('hears')} : NULL"
         report = f'outcome = ompi_errors_raise({self.expand(errors or "NULL")}, outcome, '
+        tidy = [line for p in parameters if not p.condition for line in self.steps(p, "failed")]
         return [*indent([*lines, *leave, "return MPI_SUCCESS;"]), "fail:",
-                *indent([f'{report}"{self.name}");', *leave, "return outcome;"])]
+                *indent([*tidy, f'{report}"{self.name}");', *leave, "return outcome;"])]
 
     def definition(self) -> list[str]:
         with self.function.entry.blamed():

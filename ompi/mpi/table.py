@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-REPEATED_FIELDS = {"include", "value", "check", "try", "verify", "after"}
+REPEATED_FIELDS = {"include", "value", "check", "try", "verify", "after", "failed"}
 SINGLE_FIELDS = {"c", "large", "pass", "hears", "intent", "fortran", "length"}
 FLAGS = {"blocks", "unlocked", "anytime", "small", "large", "c_only", "returns"}
 

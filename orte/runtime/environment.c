@@ -13,17 +13,40 @@
 
 /* Left by an outer launcher, for a rank of its own. */
 static const char *const outer_launcher[] = {
-    "STARLING_NAME=*", "STARLING_DAEMON=*", "OMPI_COMM_WORLD_*",  "OMPI_PARENT_PORT=*",
-    "PMI_*",           "PMIX_[!M]*",        "MPI_LOCALRANKID=*",  "MPI_LOCALNRANKS=*",
-    "PRTE_LAUNCHED=*", NULL,
+    "STARLING_NAME=*",
+    "STARLING_DAEMON=*",
+    "OMPI_COMM_WORLD_*",
+    "OMPI_PARENT_PORT=*",
+    "PMI_*",
+    "PMIX_[!M]*",
+    "MPI_LOCALRANKID=*",
+    "MPI_LOCALNRANKS=*",
+    "PRTE_LAUNCHED=*",
+    "OMPI_PSET_*",
+    NULL,
 };
 
 /* True of one machine or login only. A rank on another node gets its own daemon's, or none. */
 static const char *const host_specific[] = {
-    "HOST=*", "HOSTNAME=*", "DISPLAY=*", "XAUTHORITY=*", "KRB5CCNAME=*", "SSH_*", "TMPDIR=*",
-    "XDG_RUNTIME_DIR=*", "XDG_SESSION_*", "DBUS_SESSION_BUS_ADDRESS=*", "SLURMD_NODENAME=*",
-    "SLURM_NODEID=*", "SLURM_PROCID=*", "SLURM_LOCALID=*", "SLURM_GTIDS=*", "SLURM_TASK_PID=*",
-    "SLURM_CPUS_ON_NODE=*", "SLURM_TOPOLOGY_ADDR*", NULL,
+    "HOST=*",
+    "HOSTNAME=*",
+    "DISPLAY=*",
+    "XAUTHORITY=*",
+    "KRB5CCNAME=*",
+    "SSH_*",
+    "TMPDIR=*",
+    "XDG_RUNTIME_DIR=*",
+    "XDG_SESSION_*",
+    "DBUS_SESSION_BUS_ADDRESS=*",
+    "SLURMD_NODENAME=*",
+    "SLURM_NODEID=*",
+    "SLURM_PROCID=*",
+    "SLURM_LOCALID=*",
+    "SLURM_GTIDS=*",
+    "SLURM_TASK_PID=*",
+    "SLURM_CPUS_ON_NODE=*",
+    "SLURM_TOPOLOGY_ADDR*",
+    NULL,
 };
 
 /* A scheduler may set these for each node. Where none does, the submitter's apply. */
@@ -84,6 +107,21 @@ static int describe_apps(const struct orte_map *map, char ***env)
     return status;
 }
 
+/* OMPI_PSET_0 and on hold "FIRST SIZE NAME" for each program that was given --pset. */
+static int describe_psets(const struct orte_job *job, char ***env)
+{
+    int status = OPAL_OK;
+    for (uint32_t i = 0, count = 0; i < job->map->app_count && !status; i++) {
+        if (!job->spec->apps[i].pset)
+            continue;
+        char name[32];
+        snprintf(name, sizeof name, "OMPI_PSET_%u", count++);
+        status = opal_env_set(env, name, "%u %u %s", job->map->apps[i].first,
+                              job->map->apps[i].size, job->spec->apps[i].pset);
+    }
+    return status;
+}
+
 struct number_variable {
     const char *name;
     uint32_t value;
@@ -114,6 +152,7 @@ static int describe_job(const struct orte_job *job, uint32_t index, struct orte_
     int status;
     if ((status = set_numbers(&app->env, numbers, OPAL_COUNT_OF(numbers))) ||
         (status = describe_apps(job->map, &app->env)) ||
+        (status = describe_psets(job, &app->env)) ||
         (status = opal_env_set(&app->env, "OMPI_COMMAND", "%s", basename(argv[0]))) ||
         (status = set_joined(&app->env, "OMPI_ARGV", argv + 1)) ||
         (status = opal_env_set(&app->env, "OMPI_MCA_initial_wdir", "%s", app->directory)))
@@ -161,7 +200,7 @@ static int choose_directory(const char *cwd, const char *wdir, struct orte_app *
     if (wdir)
         app->directory = resolve(cwd ? cwd : "", wdir);
     else
-        app->directory = strdup(is_directory(cwd)               ? cwd
+        app->directory = strdup(is_directory(cwd)              ? cwd
                                 : is_directory(getenv("HOME")) ? getenv("HOME")
                                                                : "/");
     if (!app->directory)

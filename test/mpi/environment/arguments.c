@@ -39,7 +39,9 @@ static void handles(void)
     expect(MPI_Comm_rank((MPI_Comm)MPI_INT, &number), MPI_ERR_COMM, "comm is 0x209");
     expect(MPI_Type_size(MPI_DATATYPE_NULL, &number), MPI_ERR_TYPE, "is MPI_DATATYPE_NULL");
 
-    MPI_Datatype type;
+    MPI_Datatype type = MPI_INT;
+    expect(MPI_Type_contiguous(-1, MPI_INT, &type), MPI_ERR_COUNT, "count is -1");
+    CHECK(type == MPI_DATATYPE_NULL);
     MPI_Type_contiguous(1, MPI_INT, &type);
     expect(MPI_Send(&number, 1, type, 0, 0, MPI_COMM_WORLD), MPI_ERR_TYPE, "not committed");
     expect(MPI_Comm_rank((MPI_Comm)type, &number), MPI_ERR_COMM, "not a valid communicator");
