@@ -55,6 +55,7 @@ AC_DEFINE_UNQUOTED([OPAL_PMIX_VERSION], ["$(version_of pmix)"], [For ompi_info.]
 AC_DEFINE_UNQUOTED([OPAL_FABRIC_VERSION], ["$fabric_version"], [For ompi_info.])
 
 AC_CONFIG_FILES([Makefile
+                 orte/util/comm/starling-tool.pc:orte/util/comm/tool.pc.in
                  ompi/tools/wrappers/starling-mpi.pc:ompi/tools/wrappers/mpi.pc.in
                  ompi/tools/wrappers/starling-mca.pc:ompi/tools/wrappers/mca.pc.in])
 AC_OUTPUT

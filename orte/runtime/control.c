@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The HNP's side of jobs: taking them in, placing them, and ending them. */
 #include "opal/event/loop.h"
+#include "opal/util/clock.h"
 #include "orte/mca/grpcomm/grpcomm.h"
 #include "orte/mca/iof/iof.h"
 #include "orte/runtime/daemon.h"
@@ -57,6 +58,7 @@ void orte_hnp_kill(struct orte_job *job, int signal, int status, const char *rep
 
 void orte_hnp_interrupt(struct orte_job *job, int signal, int status, const char *report)
 {
+    job->course.interrupted = true;
     orte_hnp_kill(job, signal, status, report);
     for (struct orte_job *other = orte_jobs; other; other = other->hh.next)
         if (are_kin(other, job) && other->local.streams_open)
@@ -190,9 +192,20 @@ static int start_clock(struct orte_job *job)
                                                                             : opal_fail_memory();
 }
 
+uint32_t orte_hnp_reserve(void)
+{
+    return ++last_job;
+}
+
 int orte_hnp_submit(struct orte_job_spec *spec, unsigned flags, struct orte_job **result)
 {
-    struct opal_jobid id = {orte_daemon.name.job.family, ++last_job};
+    return orte_hnp_submit_as(orte_hnp_reserve(), spec, flags, result);
+}
+
+int orte_hnp_submit_as(uint32_t number, struct orte_job_spec *spec, unsigned flags,
+                       struct orte_job **result)
+{
+    struct opal_jobid id = {orte_daemon.name.job.family, number};
     struct orte_job *job = orte_hnp.halting ? NULL : orte_job_create(id);
     if (!job) {
         orte_job_spec_destroy(spec);
@@ -201,6 +214,7 @@ int orte_hnp_submit(struct orte_job_spec *spec, unsigned flags, struct orte_job 
     }
     job->spec = spec;
     job->course.flags = flags;
+    job->course.submitted = opal_now();
     orte_random(job->key, sizeof job->key);
     int status = spec->timeout > 0 ? start_clock(job) : OPAL_OK;
     if (status) {

@@ -7,6 +7,7 @@
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/session.h"
 #include "orte/runtime/settings.h"
+#include "orte/util/comm/server.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -57,7 +58,8 @@ int orte_hnp_start(const struct orte_job_spec *spec, uint64_t family)
     int status = orte_daemon_open((struct opal_name){{family ? family : orte_new_family(), 0}, 0});
     if (status || (status = orte_ras_allocate(spec, &orte_hnp.allocation)) ||
         (status = list_stations(spec->do_not_launch)) || (status = orte_daemon_serve()) ||
-        (status = orte_hnp_serve_jobs()) || (status = orte_names_serve()))
+        (status = orte_hnp_serve_jobs()) || (status = orte_names_serve()) ||
+        (status = orte_util_comm_serve()))
         return status;
     halt_timer = evtimer_new(opal_loop_base(), on_halt_overdue, NULL);
     suspender = evtimer_new(opal_loop_base(), suspend, NULL);
@@ -96,6 +98,7 @@ int orte_hnp_advertise(void)
 void orte_hnp_stop(void)
 {
     orte_session_close(&session);
+    orte_util_comm_unserve();
     orte_hnp_close_jobs();
     if (halt_timer)
         event_free(halt_timer);
@@ -119,14 +122,21 @@ void orte_hnp_halt(int signal, int status, const char *report)
     for (struct orte_job *job = orte_jobs; job; job = job->hh.next)
         if (!orte_job_is_spawned(job))
             orte_hnp_interrupt(job, signal, status, report);
-    struct timeval limit = opal_timeval((signal == SIGKILL ? 0 : orte_settings.grace) + HALT_SECONDS);
+    struct timeval limit =
+        opal_timeval((signal == SIGKILL ? 0 : orte_settings.grace) + HALT_SECONDS);
     evtimer_add(halt_timer, &limit);
     orte_hnp_check_finished();
 }
 
+bool orte_signal_is_fatal(int signal)
+{
+    return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT ||
+           signal == SIGKILL;
+}
+
 void orte_hnp_on_signal(int signal)
 {
-    if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) {
+    if (orte_signal_is_fatal(signal)) {
         orte_hnp_halt(orte_hnp.halting && signal == SIGINT ? SIGKILL : signal, 128 + signal, NULL);
         return;
     }

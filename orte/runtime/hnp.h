@@ -32,6 +32,9 @@ OPAL_MUST_CHECK int orte_hnp_advertise(void);
 /* End every job with signal, take no new ones, and then set orte_daemon.finished. */
 void orte_hnp_halt(int signal, int status, const char *report);
 
+/* Whether a job that is sent signal is to end. */
+bool orte_signal_is_fatal(int signal);
+
 /* For orte_signals_watch(): halt on a fatal signal, and pass others on to all jobs. */
 void orte_hnp_on_signal(int signal);
 
@@ -48,6 +51,11 @@ enum {
 OPAL_MUST_CHECK int orte_hnp_submit(struct orte_job_spec *spec, unsigned flags,
                                     struct orte_job **job);
 
+/* The same in two steps, for a submitter that needs the job's number before then. */
+uint32_t orte_hnp_reserve(void);
+OPAL_MUST_CHECK int orte_hnp_submit_as(uint32_t number, struct orte_job_spec *spec, unsigned flags,
+                                       struct orte_job **job);
+
 /* Hears of each change of each job's course.state, before anything is done about it. */
 struct orte_job_observer {
     void (*changed)(struct orte_job *job, void *arg);
@@ -61,11 +69,13 @@ void orte_hnp_unobserve(struct orte_job_observer *observer);
 const char *orte_job_state_name(enum orte_job_state state);
 
 /* End a job, and all that share its root: signal, then SIGKILL after the grace period. The first
- * status and report, which may be NULL, are the ones that count. A later SIGKILL cuts the grace short.
+ * status and report, which may be NULL, are the ones that count. A later SIGKILL cuts the grace
+ * short.
  */
 void orte_hnp_kill(struct orte_job *job, int signal, int status, const char *report);
 
-/* The same for a user who is not to be kept waiting: a stalled reader of the output is given up on. */
+/* The same for a user who is not to be kept waiting: a stalled reader of the output is given up on.
+ */
 void orte_hnp_interrupt(struct orte_job *job, int signal, int status, const char *report);
 
 /* To the ranks of a job and of all that it has spawned. */

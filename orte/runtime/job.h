@@ -87,6 +87,8 @@ struct orte_job_course {
     bool started;       /* all its ranks were */
     int signal;         /* that ends it */
     uint32_t offspring; /* of a submitted job: its descendants that are not done */
+    bool interrupted;   /* by orte_hnp_interrupt() */
+    double submitted;   /* by opal_now() */
     bool joined;
     char *deserter;
     struct orte_rml_sender spawner;

@@ -13,3 +13,41 @@ install-mpirun:
 
 uninstall-mpirun:
 	rm -f "$(DESTDIR)$(bindir)/mpirun$(EXEEXT)" "$(DESTDIR)$(bindir)/mpiexec$(EXEEXT)"
+
+command_sources = %D%/common/command.c %D%/common/command.h
+table_sources = %D%/common/table.c %D%/common/table.h
+
+bin_PROGRAMS += orte-clean
+orte_clean_SOURCES = %D%/orte-clean/main.c $(command_sources)
+orte_clean_LDFLAGS = $(bin_ldflags)
+orte_clean_LDADD = $(orte_lib)
+
+bin_PROGRAMS += orte-ctl
+orte_ctl_SOURCES = %D%/orte-ctl/main.c $(command_sources)
+orte_ctl_LDFLAGS = $(bin_ldflags)
+orte_ctl_LDADD = $(orte_lib)
+
+bin_PROGRAMS += orte-dvm
+orte_dvm_SOURCES = %D%/orte-dvm/main.c
+orte_dvm_LDFLAGS = $(bin_ldflags)
+orte_dvm_LDADD = $(orte_lib)
+
+bin_PROGRAMS += orte-iof
+orte_iof_SOURCES = %D%/orte-iof/main.c $(command_sources)
+orte_iof_LDFLAGS = $(bin_ldflags)
+orte_iof_LDADD = $(orte_lib)
+
+bin_PROGRAMS += orte-ps
+orte_ps_SOURCES = %D%/orte-ps/main.c $(command_sources) $(table_sources)
+orte_ps_LDFLAGS = $(bin_ldflags)
+orte_ps_LDADD = $(orte_lib)
+
+bin_PROGRAMS += orte-submit
+orte_submit_SOURCES = %D%/orte-submit/main.c
+orte_submit_LDFLAGS = $(bin_ldflags)
+orte_submit_LDADD = $(orte_lib)
+
+bin_PROGRAMS += orte-top
+orte_top_SOURCES = %D%/orte-top/main.c $(command_sources) $(table_sources)
+orte_top_LDFLAGS = $(bin_ldflags)
+orte_top_LDADD = $(orte_lib)

@@ -98,6 +98,9 @@ void orte_iof_output(struct opal_name source, enum orte_iof_stream stream, const
  */
 OPAL_MUST_CHECK int orte_iof_push(struct opal_name name, enum orte_iof_stream stream, int fd);
 
+/* End the stdin that this process pushed, if the job has not done so. */
+void orte_iof_withdraw_input(struct opal_jobid job);
+
 struct orte_iof_sink;
 
 struct orte_iof_pull {

@@ -6,6 +6,7 @@
 #include "orte/mca/rml/component.h"
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/hnp.h"
+#include "orte/util/submit.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -57,6 +58,8 @@ int main(int argc, char **argv)
     int status = orte_cmdline_parse(ORTE_COMMAND_MPIRUN, argv, &cmdline);
     if (!status && cmdline.answered)
         exit_status = 0;
+    else if (!status && (cmdline.hnp || cmdline.pid))
+        exit_status = orte_submit_main(&cmdline);
     else if (status || run(&cmdline))
         opal_warn("%s", opal_error_text());
     orte_hnp_stop();

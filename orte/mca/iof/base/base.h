@@ -38,13 +38,14 @@ enum orte_iof_kind {
     ORTE_IOF_WRITTEN, /* sink, count */
     ORTE_IOF_FAILED,  /* sink, count (an errno), bytes (the explanation) */
     ORTE_IOF_CLOSE,   /* sink */
-    ORTE_IOF_PUSH,
-    ORTE_IOF_OFFER, /* bytes; none at the end */
+    ORTE_IOF_PUSH,    /* bytes (a struct orte_iof_loan, or none) */
+    ORTE_IOF_OFFER,   /* bytes; none at the end */
     /* To the user's side. */
-    ORTE_IOF_DELIVER, /* sink, chunk */
-    ORTE_IOF_MISSED,  /* sink, count */
-    ORTE_IOF_CLOSED,  /* sink */
-    ORTE_IOF_WANTED,  /* count (more credit); 0 when no more will ever be */
+    ORTE_IOF_DELIVER,  /* sink, chunk */
+    ORTE_IOF_MISSED,   /* sink, count */
+    ORTE_IOF_CLOSED,   /* sink */
+    ORTE_IOF_WANTED,   /* count (more credit); 0 when no more will ever be */
+    ORTE_IOF_RETURNED, /* count (the offset that a rank has left a lent file at) */
     ORTE_IOF_KIND_COUNT,
 };
 
@@ -53,6 +54,12 @@ struct orte_iof_message {
     struct orte_iof_chunk chunk;
     uint32_t sink; /* numbered by the user's side */
     uint64_t count;
+};
+
+/* How the hub can open a tool's pipe or file for itself, through /proc. */
+struct orte_iof_loan {
+    int64_t pid, fd, offset;
+    uint64_t device, inode;
 };
 
 typedef void orte_iof_handler_fn(struct opal_name from, const struct orte_iof_message *message);
@@ -130,7 +137,8 @@ OPAL_MUST_CHECK int orte_iof_input_open(struct opal_jobid job, int fd);
 int orte_iof_input_descriptor(struct opal_jobid job);
 void orte_iof_inputs_close(void);
 
-orte_iof_handler_fn orte_iof_on_deliver, orte_iof_on_missed, orte_iof_on_closed, orte_iof_on_wanted;
+orte_iof_handler_fn orte_iof_on_deliver, orte_iof_on_missed, orte_iof_on_closed, orte_iof_on_wanted,
+    orte_iof_on_returned;
 
 /* Components. */
 
@@ -138,6 +146,7 @@ struct orte_iof_hub {
     int (*job_open)(struct orte_iof_job *job, const char *directory);
     void (*job_started)(struct opal_jobid job, const uint32_t *daemons, uint32_t count);
     void (*job_hurry)(struct opal_jobid job, double seconds);
+    void (*job_exited)(struct opal_jobid job);
     /* Whether the sinks that must not lose output have written all of it. */
     bool (*job_flushed)(struct orte_iof_job *job);
     void (*job_close)(struct orte_iof_job *job);

@@ -4,6 +4,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 enum { READ_SIZE = 128 << 10 };
@@ -105,6 +108,26 @@ void orte_iof_on_wanted(struct opal_name from, const struct orte_iof_message *me
     }
 }
 
+void orte_iof_on_returned(struct opal_name from, const struct orte_iof_message *message)
+{
+    const struct input *input = find(message->chunk.source.job);
+
+    if (input)
+        lseek(input->fd, (off_t)message->count, SEEK_SET);
+}
+
+/* Only files and unnamed pipes behave the same when they are opened again. */
+static bool describe_loan(int fd, struct orte_iof_loan *loan)
+{
+    struct stat file;
+    struct statfs system;
+
+    if (fstat(fd, &file) != 0)
+        return false;
+    *loan = (struct orte_iof_loan){getpid(), fd, lseek(fd, 0, SEEK_CUR), file.st_dev, file.st_ino};
+    return S_ISREG(file.st_mode) || (fstatfs(fd, &system) == 0 && system.f_type == PIPEFS_MAGIC);
+}
+
 int orte_iof_input_open(struct opal_jobid job, int fd)
 {
     int flags = fcntl(fd, F_GETFL);
@@ -118,7 +141,10 @@ int orte_iof_input_open(struct opal_jobid job, int fd)
         return opal_fail_memory();
     *input = (struct input){job, fd, .was_blocking = !(flags & O_NONBLOCK)};
     HASH_ADD(hh, inputs, job, sizeof job, input);
-    orte_iof_send_to_hub(&(struct orte_iof_message){ORTE_IOF_PUSH, .chunk.source.job = job});
+    struct orte_iof_loan loan;
+    size_t size = describe_loan(fd, &loan) ? sizeof loan : 0;
+    orte_iof_send_to_hub(
+        &(struct orte_iof_message){ORTE_IOF_PUSH, {{job}, ORTE_IOF_STDIN, (char *)&loan, size}});
     return OPAL_OK;
 }
 
@@ -126,6 +152,14 @@ int orte_iof_input_descriptor(struct opal_jobid job)
 {
     const struct input *input = find(job);
     return input ? input->fd : -1;
+}
+
+void orte_iof_withdraw_input(struct opal_jobid job)
+{
+    struct input *input = find(job);
+
+    if (input)
+        input_end(input);
 }
 
 void orte_iof_inputs_close(void)

@@ -117,6 +117,8 @@ void orte_iof_job_drain(struct opal_jobid id, void (*done)(void *arg), void *arg
     job->drained = done;
     job->drained_arg = arg;
     orte_iof_feeds_destroy(job);
+    if (orte_iof_hub())
+        orte_iof_hub()->job_exited(id);
     if (!LIST_EMPTY(&job->sources)) {
         struct timeval grace = opal_timeval(GRACE_SECONDS);
         evtimer_add(job->grace, &grace);

@@ -76,6 +76,14 @@ static int job_open(struct orte_iof_job *job, const char *directory)
     return status;
 }
 
+static void job_exited(struct opal_jobid job)
+{
+    orte_iof_hnp_stop_input(job);
+    /* The ranks no longer need their grace period. */
+    if (orte_iof_hnp_find(job)->hurry)
+        orte_iof_hnp_hurry(job, 0);
+}
+
 static void peer_lost(struct opal_name peer)
 {
     struct channel *channel, *next;
@@ -96,6 +104,7 @@ static const struct orte_iof_hub hub = {
     .job_open = job_open,
     .job_started = orte_iof_hnp_start_input,
     .job_hurry = orte_iof_hnp_hurry,
+    .job_exited = job_exited,
     .job_flushed = orte_iof_hnp_flushed,
     .job_close = job_close,
     .take_stdin = orte_iof_hnp_take_stdin,

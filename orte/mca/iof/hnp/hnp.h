@@ -35,6 +35,8 @@ struct input {
     bool started;     /* the readers are known */
     bool handed_over; /* a rank has the descriptor itself */
     struct opal_name source;
+    struct orte_iof_loan loan; /* pid is 0 if there is none */
+    int borrowed;              /* if handed over: the hub's copy of a lent file, or -1 */
     uint64_t granted;
     struct reader *readers;
     uint32_t reader_count;
@@ -77,6 +79,7 @@ void orte_iof_hnp_output_close(struct channel *channel);
 orte_iof_handler_fn orte_iof_hnp_on_push, orte_iof_hnp_on_offer, orte_iof_hnp_on_input_taken;
 int orte_iof_hnp_take_stdin(struct opal_jobid job);
 void orte_iof_hnp_start_input(struct opal_jobid job, const uint32_t *daemons, uint32_t count);
+void orte_iof_hnp_stop_input(struct opal_jobid job);
 void orte_iof_hnp_input_lost(struct channel *channel, struct opal_name peer);
 void orte_iof_hnp_input_close(struct channel *channel);
 

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define FINISHED UINT64_MAX
@@ -69,6 +71,29 @@ void orte_iof_hnp_on_push(struct opal_name from, const struct orte_iof_message *
     }
     channel->input.pushed = true;
     channel->input.source = from;
+    if (message->chunk.size == sizeof channel->input.loan)
+        memcpy(&channel->input.loan, message->chunk.bytes, message->chunk.size);
+}
+
+static int borrow(struct input *input)
+{
+    const struct orte_iof_loan *loan = &input->loan;
+    struct stat file;
+    char path[64];
+
+    snprintf(path, sizeof path, "/proc/%jd/fd/%jd", (intmax_t)loan->pid, (intmax_t)loan->fd);
+    if (stat(path, &file) != 0 || file.st_dev != loan->device || file.st_ino != loan->inode)
+        return -1;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    fcntl(fd, F_SETFL, 0);
+    if (S_ISREG(file.st_mode) && (lseek(fd, loan->offset, SEEK_SET) < 0 ||
+                                  (input->borrowed = fcntl(fd, F_DUPFD_CLOEXEC, 3)) < 0)) {
+        close(fd);
+        return -1;
+    }
+    return fd;
 }
 
 /* A rank is not in the terminal's foreground, so it could not read from one. */
@@ -77,11 +102,35 @@ int orte_iof_hnp_take_stdin(struct opal_jobid job)
     struct input *input = &orte_iof_hnp_find(job)->input;
     int fd = orte_iof_input_descriptor(job);
 
-    if (fd < 0 || isatty(fd))
-        return -1;
-    fd = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+    input->borrowed = -1;
+    if (fd >= 0)
+        fd = isatty(fd) ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 3);
+    else if (input->pushed && input->loan.pid)
+        fd = borrow(input);
     input->handed_over = fd >= 0;
     return fd;
+}
+
+static void give_back(struct channel *channel)
+{
+    struct input *input = &channel->input;
+
+    if (!input->handed_over || input->borrowed < 0)
+        return;
+    uint64_t offset = (uint64_t)lseek(input->borrowed, 0, SEEK_CUR);
+    if (input->pushed)
+        orte_iof_send(input->source, &(struct orte_iof_message){
+                                         ORTE_IOF_RETURNED, {{channel->id}}, .count = offset});
+    close(input->borrowed);
+    input->borrowed = -1;
+}
+
+void orte_iof_hnp_stop_input(struct opal_jobid job)
+{
+    struct channel *channel = orte_iof_hnp_find(job);
+
+    give_back(channel);
+    dismiss_source(channel);
 }
 
 void orte_iof_hnp_start_input(struct opal_jobid job, const uint32_t *daemons, uint32_t count)
@@ -150,7 +199,7 @@ void orte_iof_hnp_input_lost(struct channel *channel, struct opal_name peer)
 
 void orte_iof_hnp_input_close(struct channel *channel)
 {
-    dismiss_source(channel);
+    orte_iof_hnp_stop_input(channel->id);
     free(channel->input.readers);
     channel->input = (struct input){0};
 }

@@ -10,7 +10,7 @@
 /* How far an observer may fall behind. */
 enum { OBSERVER_BACKLOG = 8 << 20 };
 
-static const double SHORTEST_HURRY_SECONDS = 0.2;
+static const double SHORTEST_HURRY_SECONDS = 0.5;
 
 static bool holds_job_back(const struct subscriber *subscriber, unsigned streams, uint64_t limit)
 {
@@ -270,8 +270,11 @@ void orte_iof_hnp_hurry(struct opal_jobid job, double seconds)
 
 void orte_iof_hnp_output_close(struct channel *channel)
 {
+    struct subscriber *subscriber;
     struct debt *debt, *next;
 
+    DL_FOREACH(channel->subscribers, subscriber)
+        report_missed(channel, subscriber);
     HASH_ITER(hh, channel->debts, debt, next) {
         HASH_DEL(channel->debts, debt);
         free(debt);

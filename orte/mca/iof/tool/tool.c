@@ -16,6 +16,7 @@ const struct orte_iof_component mca_iof_tool_component = {
             [ORTE_IOF_MISSED] = orte_iof_on_missed,
             [ORTE_IOF_CLOSED] = orte_iof_on_closed,
             [ORTE_IOF_WANTED] = orte_iof_on_wanted,
+            [ORTE_IOF_RETURNED] = orte_iof_on_returned,
         },
     .peer_lost = peer_lost,
 };
