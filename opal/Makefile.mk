@@ -43,3 +43,6 @@ nobase_api_HEADERS += \
 	%D%/util/strv.h \
 	%D%/util/text.h
 nobase_api_HEADERS += opal/util/copy.h
+
+libstarling_opal_la_SOURCES += %D%/net/net.c
+nobase_api_HEADERS += %D%/net/net.h

@@ -151,12 +151,31 @@ static int accept_map(struct orte_job *job)
     return status ? status : show_placement(job);
 }
 
+static int map_here(struct orte_map **result)
+{
+    struct orte_map *map = *result = calloc(1, sizeof *map);
+    if (!map || !(map->apps = calloc(1, sizeof *map->apps)) ||
+        !(map->apps->shares = malloc(sizeof *map->apps->shares)))
+        return opal_fail_memory();
+    map->app_count = map->apps->share_count = 1;
+    *map->apps->shares = (struct orte_share){.node = 0, .count = 1, .chunk = 1};
+    return orte_map_finish(map);
+}
+
+static int map_job(struct orte_job *job)
+{
+    if (orte_hnp.failure)
+        return opal_fail(OPAL_ERR_UNREACHABLE, "%s", orte_hnp.failure);
+    if (job->course.flags & ORTE_SUBMIT_ADOPT)
+        return map_here(&job->map);
+    return orte_rmaps_map(job->spec, orte_hnp.allocation, job->course.flags & ORTE_SUBMIT_WAIT,
+                          &job->map);
+}
+
 /* Returns false if the job has to wait for slots. */
 static bool place(struct orte_job *job)
 {
-    int status = orte_hnp.failure ? opal_fail(OPAL_ERR_UNREACHABLE, "%s", orte_hnp.failure)
-                                  : orte_rmaps_map(job->spec, orte_hnp.allocation,
-                                                   job->course.flags & ORTE_SUBMIT_WAIT, &job->map);
+    int status = map_job(job);
     if (!status && !job->map)
         return false;
     if (status || (status = accept_map(job)) || job->spec->do_not_launch) {

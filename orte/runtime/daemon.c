@@ -4,6 +4,7 @@
 #include "opal/event/loop.h"
 #include "orte/mca/grpcomm/grpcomm.h"
 #include "orte/mca/iof/iof.h"
+#include "orte/mca/plm/plm.h"
 #include "orte/mca/pmi/pmi.h"
 #include "orte/orted/orted.h"
 #include "orte/runtime/settings.h"
@@ -97,6 +98,7 @@ void orte_daemon_close(void)
     orte_signals_watch(NULL);
     while (orte_jobs)
         orte_job_destroy(orte_jobs);
+    orte_plm_stop();
     orte_pmi_stop();
     if (iof_open)
         orte_iof_finalize(LAST_OUTPUT_SECONDS);

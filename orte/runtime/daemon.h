@@ -17,7 +17,6 @@ struct orte_daemon {
     struct opal_name name;
     struct orte_tree tree;
     struct orte_station *stations; /* by vpid */
-    uint8_t key[ORTE_KEY_SIZE];    /* of the links between daemons */
     char *contact;                 /* for this node's ranks and tools */
     bool finished;                 /* main() runs the loop until this is set */
     bool broken;                   /* and then fails */

@@ -4,7 +4,8 @@
 
 #include "opal/event/loop.h"
 #include "orte/cmdline/cmdline.h"
-#include "orte/runtime/daemon.h"
+#include "orte/mca/iof/iof.h"
+#include "orte/mca/plm/plm.h"
 #include "orte/runtime/session.h"
 #include "orte/runtime/settings.h"
 #include "orte/util/comm/server.h"
@@ -29,7 +30,7 @@ static int list_stations(bool alone)
     uint32_t count = alone ? 1 : allocation->node_count;
     if (!(orte_daemon.stations = calloc(count, sizeof *orte_daemon.stations)))
         return opal_fail_memory();
-    orte_daemon.tree = (struct orte_tree){.size = count, .radix = 32};
+    orte_daemon.tree = (struct orte_tree){.size = count, .radix = 1};
     for (uint32_t i = 0; i < count; i++) {
         const struct orte_node *node = &allocation->nodes[i];
         struct orte_station *station = &orte_daemon.stations[i];
@@ -38,7 +39,7 @@ static int list_stations(bool alone)
         if (!station->host || (node->user && !station->user))
             return opal_fail_memory();
     }
-    return OPAL_OK;
+    return count > 1 ? orte_plm_prepare() : OPAL_OK;
 }
 
 static void on_halt_overdue(evutil_socket_t fd, short what, void *arg)
@@ -66,13 +67,45 @@ int orte_hnp_start(const struct orte_job_spec *spec, uint64_t family)
     if (!halt_timer || !suspender)
         return opal_fail_memory();
     orte_signals_watch(orte_hnp_on_signal);
-    orte_hnp_daemons_up();
+    if (orte_daemon.tree.size > 1)
+        return orte_plm_launch();
+    orte_hnp_settle(NULL);
     return OPAL_OK;
 }
 
-void orte_hnp_daemons_up(void)
+void orte_hnp_settle(const char *failure)
 {
+    if (orte_hnp.settled)
+        return;
+    if (failure && !(orte_hnp.failure = strdup(failure)))
+        orte_daemon_give_up();
     orte_hnp.settled = true;
+    orte_hnp_schedule();
+}
+
+static bool runs_below(const struct orte_job *job, uint32_t top)
+{
+    for (uint32_t node = top; job->map && node < job->map->node_limit; node++)
+        if (orte_map_node_size(job->map, node) && orte_tree_contains(&orte_daemon.tree, top, node))
+            return true;
+    return false;
+}
+
+/* The daemons below it end too. Jobs on other nodes go on, and later ones keep to those. */
+void orte_hnp_lose_daemon(uint32_t daemon, const char *report)
+{
+    struct orte_allocation *allocation = orte_hnp.allocation;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < allocation->listed_count; i++)
+        if (!orte_tree_contains(&orte_daemon.tree, daemon, allocation->listed[i]))
+            allocation->listed[kept++] = allocation->listed[i];
+    allocation->listed_count = kept;
+    for (struct orte_job *job = orte_jobs; job; job = job->hh.next)
+        if (job->course.state < ORTE_JOB_WAITING && runs_below(job, daemon))
+            orte_hnp_kill(job, SIGTERM, 1, report);
+    for (uint32_t lost = daemon; lost < orte_daemon.tree.size; lost++)
+        if (orte_tree_contains(&orte_daemon.tree, daemon, lost))
+            orte_iof_peer_lost(orte_daemon_name(lost));
     orte_hnp_schedule();
 }
 

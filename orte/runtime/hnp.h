@@ -43,6 +43,7 @@ void orte_hnp_on_signal(int signal);
 enum {
     ORTE_SUBMIT_WAIT = 1 << 0,  /* queue for slots instead of oversubscribing or failing */
     ORTE_SUBMIT_QUIET = 1 << 1, /* keep the report out of the job's ORTE_IOF_STDDIAG */
+    ORTE_SUBMIT_ADOPT = 1 << 8, /* its one rank is a singleton that runs here already */
 };
 
 /* Takes over spec whatever the outcome. Nothing happens to the job until the loop's next turn, so
@@ -96,6 +97,6 @@ void orte_hnp_check_finished(void);
 OPAL_MUST_CHECK int orte_names_serve(void);
 void orte_names_forget(struct opal_jobid owner);
 
-/* From the plm. */
-void orte_hnp_daemons_up(void);
-void orte_hnp_daemon_failed(uint32_t daemon, const char *report);
+/* From the plm: the daemons are up unless there is a failure; a daemon that was up is lost. */
+void orte_hnp_settle(const char *failure);
+void orte_hnp_lose_daemon(uint32_t daemon, const char *report);

@@ -24,7 +24,7 @@ struct orte_proc {
     struct opal_name name;
     uint32_t app, local_rank, node_rank;
     enum orte_proc_state state;
-    struct orte_child child; /* what the daemon started, which may be a wrapper */
+    struct orte_child child; /* what the daemon started, which may be a wrapper; or pid 0 */
     int wait_status;
     bool lingers; /* its group may have members although the child has exited */
 

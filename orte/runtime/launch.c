@@ -85,6 +85,11 @@ static int prepare_ranks(struct orte_job *job)
     if (local->bindings->report)
         orte_iof_output((struct opal_name){job->id, OPAL_ID_WILDCARD}, ORTE_IOF_STDDIAG,
                         local->bindings->report);
+    if (job->course.flags & ORTE_SUBMIT_ADOPT) {
+        local->procs->state = ORTE_PROC_STARTED;
+        local->running = local->next_to_start = 1;
+        return OPAL_OK;
+    }
     for (uint32_t i = 0; i < local->count && !status; i++)
         if (!local->apps[local->procs[i].app].path)
             status = orte_app_prepare(job, local->procs[i].app);
@@ -190,7 +195,7 @@ void orte_job_launch(struct orte_job *job)
     local->watchdog = evtimer_new(opal_loop_base(), orte_job_watch, job);
     int status = local->starter && local->watchdog ? OPAL_OK : opal_fail_memory();
     if (status || (status = orte_job_open_streams(job)) || (status = prepare_ranks(job)) ||
-        (status = orte_pmi_job_start(job)))
+        (!(job->course.flags & ORTE_SUBMIT_ADOPT) && (status = orte_pmi_job_start(job))))
         end_launch(job, status);
     else
         evtimer_add(local->starter, &(struct timeval){0});

@@ -93,6 +93,8 @@ int orte_proc_claim(struct orte_proc *proc, pid_t pid)
 void orte_proc_disconnect(struct orte_proc *proc)
 {
     set_connected(proc, false);
+    if (is_running(proc) && !proc->child.pid) /* an adopted singleton is no child of ours */
+        orte_proc_exited(&proc->child, 0);
     if (is_in_mpi(proc) && proc->claimant != proc->child.pid && !proc->job->local.deserter_due) {
         proc->job->local.deserter_due = opal_now() + WRAPPER_SECONDS;
         watch_soon(proc->job);
@@ -146,7 +148,7 @@ static bool judge(const struct orte_proc *proc)
 
 static void signal_proc(const struct orte_proc *proc, int signal)
 {
-    if (is_running(proc) || proc->lingers)
+    if (proc->child.pid && (is_running(proc) || proc->lingers))
         kill(-proc->child.pid, signal);
     if (proc->connected && proc->claimant && getpgid(proc->claimant) != proc->child.pid)
         kill(proc->claimant, signal);
@@ -154,7 +156,7 @@ static void signal_proc(const struct orte_proc *proc, int signal)
 
 static bool has_survivors(const struct orte_proc *proc)
 {
-    return !kill(-proc->child.pid, 0) || (proc->connected && proc->claimant != proc->child.pid);
+    return (proc->child.pid && !kill(-proc->child.pid, 0)) || (proc->connected && proc->claimant != proc->child.pid);
 }
 
 static void let_go(struct orte_proc *proc)
@@ -260,7 +262,7 @@ void orte_job_check_end(struct orte_job *job)
 void orte_proc_destroy(struct orte_proc *proc)
 {
     signal_proc(proc, SIGKILL);
-    if (is_running(proc))
+    if (is_running(proc) && proc->child.pid)
         orte_child_kill(&proc->child);
     if (is_running(proc) || proc->lingers)
         let_go(proc);

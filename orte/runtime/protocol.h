@@ -9,6 +9,12 @@
 #define ORTE_ENV_NAME "STARLING_NAME"
 #define ORTE_ENV_DAEMON "STARLING_DAEMON"
 
+/* A singleton starts its HNP as "orted <flag>", with a struct orte_spawn as its instructions. On
+ * the descriptor it then reads a contact, or why there is none.
+ */
+#define ORTE_SINGLETON_FLAG "--for-singleton"
+enum { ORTE_SINGLETON_FD = 3 };
+
 /* Why a daemon refuses the link of a second claimant. */
 #define ORTE_RANK_IS_TAKEN "another process holds this rank"
 

@@ -51,3 +51,7 @@ bin_PROGRAMS += orte-top
 orte_top_SOURCES = %D%/orte-top/main.c $(command_sources) $(table_sources)
 orte_top_LDFLAGS = $(bin_ldflags)
 orte_top_LDADD = $(orte_lib)
+bin_PROGRAMS += %D%/orted/orted
+%C%_orted_orted_SOURCES = %D%/orted/main.c
+%C%_orted_orted_LDFLAGS = $(bin_ldflags)
+%C%_orted_orted_LDADD = $(orte_lib)

@@ -14,3 +14,9 @@ mca_LTLIBRARIES += %D%/mca_rml_unix.la
 %C%_mca_rml_unix_la_SOURCES = %D%/unix/unix.c
 %C%_mca_rml_unix_la_LDFLAGS = $(mca_ldflags)
 %C%_mca_rml_unix_la_LIBADD = $(orte_lib)
+
+mca_LTLIBRARIES += %D%/mca_rml_tcp.la
+%C%_mca_rml_tcp_la_SOURCES = %D%/tcp/tcp.c %D%/tcp/tls.c %D%/tcp/tls.h
+%C%_mca_rml_tcp_la_CPPFLAGS = $(AM_CPPFLAGS) $(TLS_CFLAGS)
+%C%_mca_rml_tcp_la_LDFLAGS = $(mca_ldflags)
+%C%_mca_rml_tcp_la_LIBADD = $(orte_lib) $(TLS_LIBS)

@@ -121,6 +121,12 @@ OPAL_MUST_CHECK int orte_rml_ping(struct opal_name peer, double seconds);
  */
 typedef int orte_rml_admit_fn(struct opal_name peer, pid_t pid);
 
+enum { ORTE_RML_KEY_SIZE = 32 };
+
+/* The secret that both ends of a link between nodes must have. NULL until it is set. */
+void orte_rml_set_key(const uint8_t key[ORTE_RML_KEY_SIZE]);
+const uint8_t *orte_rml_key(void);
+
 /* Accept links over one transport. */
 OPAL_MUST_CHECK int orte_rml_listen(const char *transport, orte_rml_admit_fn *admit);
 

@@ -31,45 +31,8 @@ static int finish(int status, struct opal_dss *reply)
     return status;
 }
 
-static int join(void)
-{
-    struct opal_dss *reply;
-    int status = ask_daemon(ORTE_TAG_JOIN, opal_dss_create(), &reply);
-    if (status == OPAL_ERR_UNREACHABLE && !strcmp(opal_error_text(), ORTE_RANK_IS_TAKEN))
-        return OPAL_ERR_EXISTS;
-    if (status)
-        return opal_fail(OPAL_ERR_UNREACHABLE, "rank %u cannot reach the daemon that started it: %s",
-                         orte_process.name.vpid, opal_error_text());
-    uint32_t round = 0;
-    opal_dss_u32(reply, &round);
-    orte_identity_codec(reply, &orte_process.identity);
-    orte_map_codec(reply, &map);
-    orte_modex_open(orte_process.name, round);
-    marked_in_mpi = true;
-    return finish(OPAL_OK, reply);
-}
-
-int orte_client_join(const char *uri)
-{
-    int status = orte_rml_open(orte_process.name);
-    if (status)
-        return status;
-    if ((status = orte_rml_set_contact_info(uri, &orte_process.daemon)) ||
-        (status = orte_grpcomm_select_for_rank()) || (status = join()))
-        orte_client_leave();
-    return status;
-}
-
-void orte_client_leave(void)
-{
-    orte_client_mark(false);
-    orte_rml_close();
-    orte_map_destroy(map);
-    map = NULL;
-}
-
 /* Waits for the answer, so that the daemon has the mark before it can see this process exit. */
-void orte_client_mark(bool in_mpi)
+static void mark(bool in_mpi)
 {
     if (in_mpi == marked_in_mpi)
         return;
@@ -77,6 +40,14 @@ void orte_client_mark(bool in_mpi)
     opal_dss_bool(request, &in_mpi);
     if (!ask_daemon(ORTE_TAG_MARK, request, NULL) || !in_mpi)
         marked_in_mpi = in_mpi;
+}
+
+static void leave(void)
+{
+    mark(false);
+    orte_rml_close();
+    orte_map_destroy(map);
+    map = NULL;
 }
 
 static int locate(struct opal_name proc, uint32_t *node, char **locality)
@@ -93,7 +64,7 @@ static int locate(struct opal_name proc, uint32_t *node, char **locality)
     return finish(OPAL_OK, reply);
 }
 
-int orte_client_node_of(struct opal_name proc, uint32_t *node)
+static int node_of(struct opal_name proc, uint32_t *node)
 {
     if (!opal_jobid_equal(proc.job, orte_process.name.job) || proc.vpid >= map->size)
         return locate(proc, node, NULL);
@@ -101,25 +72,25 @@ int orte_client_node_of(struct opal_name proc, uint32_t *node)
     return OPAL_OK;
 }
 
-int orte_client_locality(struct opal_name proc, char **locality)
+static int locality_of(struct opal_name proc, char **locality)
 {
     return locate(proc, &(uint32_t){0}, locality);
 }
 
-int orte_client_abort(struct opal_jobid job, int code, const char *reason)
+static int abort_job(struct opal_jobid job, int code, const char *reason)
 {
     struct opal_dss *request = opal_dss_create();
     orte_abort_codec(request, &(struct orte_abort){job, code, (char *)reason});
     return ask_daemon(ORTE_TAG_ABORT, request, NULL);
 }
 
-int orte_client_wait_for_debugger(void)
+static int wait_for_debugger(void)
 {
     return orte_process.identity.held ? ask_daemon(ORTE_TAG_DEBUGGER, opal_dss_create(), NULL)
                                       : OPAL_OK;
 }
 
-int orte_client_spawn(struct orte_job_spec *spec, const char *parent_port, struct opal_jobid *job,
+static int spawn(struct orte_job_spec *spec, const char *parent_port, struct opal_jobid *job,
                       uint32_t *size)
 {
     struct opal_dss *request = opal_dss_create(), *reply;
@@ -143,12 +114,12 @@ static int ask_name_service(uint32_t tag, const char *name, const char *value,
     return ask_hnp(tag, request, reply);
 }
 
-int orte_client_publish(const char *name, const char *value)
+static int publish(const char *name, const char *value)
 {
     return ask_name_service(ORTE_TAG_PUBLISH, name, value, NULL);
 }
 
-int orte_client_lookup(const char *name, char **value)
+static int look_up(const char *name, char **value)
 {
     struct opal_dss *reply;
     int status = ask_name_service(ORTE_TAG_LOOKUP, name, NULL, &reply);
@@ -163,7 +134,52 @@ int orte_client_lookup(const char *name, char **value)
     return status;
 }
 
-int orte_client_unpublish(const char *name)
+static int unpublish(const char *name)
 {
     return ask_name_service(ORTE_TAG_UNPUBLISH, name, NULL, NULL);
+}
+
+static int join(struct orte_identity *identity)
+{
+    struct opal_dss *reply;
+    int status = ask_daemon(ORTE_TAG_JOIN, opal_dss_create(), &reply);
+    if (status == OPAL_ERR_UNREACHABLE && !strcmp(opal_error_text(), ORTE_RANK_IS_TAKEN))
+        return OPAL_ERR_EXISTS;
+    if (status)
+        return opal_fail(OPAL_ERR_UNREACHABLE, "rank %u cannot reach the daemon that started it: %s",
+                         orte_process.name.vpid, opal_error_text());
+    uint32_t round = 0;
+    opal_dss_u32(reply, &round);
+    orte_identity_codec(reply, identity);
+    orte_map_codec(reply, &map);
+    orte_modex_open(orte_process.name, round);
+    marked_in_mpi = true;
+    return finish(OPAL_OK, reply);
+}
+
+static void take_services(void)
+{
+    orte_ess.finalize = leave;
+    orte_ess.mark = mark;
+    orte_ess.node_of = node_of;
+    orte_ess.locality = locality_of;
+    orte_ess.abort = abort_job;
+    orte_ess.wait_for_debugger = wait_for_debugger;
+    orte_ess.spawn = spawn;
+    orte_ess.publish = publish;
+    orte_ess.lookup = look_up;
+    orte_ess.unpublish = unpublish;
+}
+
+int orte_client_join(const char *uri, struct orte_identity *identity)
+{
+    int status = orte_rml_open(orte_process.name);
+    if (status)
+        return status;
+    if ((status = orte_rml_set_contact_info(uri, &orte_process.daemon)) ||
+        (status = join(identity)) || (status = orte_grpcomm_select_for_rank()))
+        leave();
+    else
+        take_services();
+    return status;
 }

@@ -12,7 +12,7 @@ static int init(void)
     int status = opal_name_from_string(name, &orte_process.name);
     if (status)
         return opal_fail(status, ORTE_ENV_NAME ": %s", opal_error_text());
-    return orte_client_join(daemon);
+    return orte_client_join(daemon, &orte_process.identity);
 }
 
 const struct orte_ess_component mca_ess_env_component = {
@@ -23,14 +23,4 @@ const struct orte_ess_component mca_ess_env_component = {
              .help = "Under Starling's own mpirun or DVM",
              .triggers = ORTE_ENV_NAME},
     .init = init,
-    .finalize = orte_client_leave,
-    .mark = orte_client_mark,
-    .node_of = orte_client_node_of,
-    .locality = orte_client_locality,
-    .abort = orte_client_abort,
-    .wait_for_debugger = orte_client_wait_for_debugger,
-    .spawn = orte_client_spawn,
-    .publish = orte_client_publish,
-    .lookup = orte_client_lookup,
-    .unpublish = orte_client_unpublish,
 };

@@ -37,6 +37,20 @@ static struct contact *contacts;
 static struct transport *transports;
 static struct acceptor *acceptors;
 
+static uint8_t key[ORTE_RML_KEY_SIZE];
+static bool has_key;
+
+void orte_rml_set_key(const uint8_t secret[ORTE_RML_KEY_SIZE])
+{
+    memcpy(key, secret, sizeof key);
+    has_key = true;
+}
+
+const uint8_t *orte_rml_key(void)
+{
+    return has_key ? key : NULL;
+}
+
 static int use_transport(const char *name, struct transport **transport)
 {
     const struct opal_component *found;
