@@ -40,6 +40,9 @@ OPAL_MUST_CHECK int orte_plm_join(void);
 /* Once the daemon serves: start its children, and report to the HNP when they have reported. */
 OPAL_MUST_CHECK int orte_plm_launch(void);
 
+/* Tell the HNP that a daemon has failed, because of opal_error_text(). */
+void orte_plm_report(uint32_t daemon);
+
 /* Dismiss the children, and wait a little for their agents. Not from a loop callback. */
 void orte_plm_stop(void);
 

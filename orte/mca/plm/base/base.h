@@ -25,6 +25,3 @@ OPAL_MUST_CHECK int orte_plm_start_agent(uint32_t first, uint32_t count);
 void orte_plm_agent_joined(uint32_t daemon);
 void orte_plm_agent_lost(uint32_t daemon);
 void orte_plm_stop_agents(void);
-
-/* Tell the HNP that a daemon has failed, because of opal_error_text(). */
-void orte_plm_report(uint32_t daemon);

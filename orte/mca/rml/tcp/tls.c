@@ -48,7 +48,6 @@ static bool make_context(void)
     }
     SSL_CTX_set_psk_client_callback(context, offer_key);
     SSL_CTX_set_psk_server_callback(context, find_key);
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
     SSL_CTX_set_num_tickets(context, 0);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_clear_options(context, SSL_OP_ENABLE_MIDDLEBOX_COMPAT);
@@ -63,6 +62,7 @@ static struct bufferevent *start(int fd, const struct opal_name *peer)
         opal_error_set("OpenSSL cannot provide TLS 1.3 (error %lx)", ERR_get_error());
         return NULL;
     }
+    SSL_set_verify(ssl, peer ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, NULL);
     SSL_set_app_data(ssl, (void *)peer);
     struct bufferevent *stream = bufferevent_openssl_socket_new(
         opal_loop_base(), fd, ssl, peer ? BUFFEREVENT_SSL_CONNECTING : BUFFEREVENT_SSL_ACCEPTING,
