@@ -60,6 +60,17 @@ static void bad_arguments(enum form form)
     MPI_Type_free(&uncommitted);
 }
 
+/* Only the root can see that its buffers are the same. The others' call goes with its next one. */
+static void refused_and_repeated(enum form form)
+{
+    int sum = 0;
+    if (rank == 0)
+        CHECK_CLASS(RUN_IN_FORM(form, Reduce, reduce, in, in, 1, MPI_INT, MPI_SUM, 0, comm),
+                    MPI_ERR_BUFFER);
+    CHECK_EQ(RUN_IN_FORM(form, Reduce, reduce, &size, &sum, 1, MPI_INT, MPI_SUM, 0, comm), 0);
+    CHECK_EQ(sum, rank ? 0 : size * size);
+}
+
 /* The last rank has room for one element less or more than the root sends. */
 static void uneven_bcast(enum form form, int count, int extra)
 {
@@ -95,8 +106,10 @@ int main(int argc, char **argv)
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     for (enum form form = 0; form < FORMS; form++) {
         bad_arguments(form);
+        refused_and_repeated(form);
         for (int extra = -1; extra <= 1; extra += 2) {
-            uneven_bcast(form, 2, extra);
+            uneven_bcast(form, extra < 0 ? 2 : 1, extra);
+            uneven_bcast(form, 3, extra);
             uneven_bcast(form, 8192, extra);
             uneven_bcast(form, LONG - 1, extra);
         }

@@ -9,12 +9,10 @@ const struct ompi_coll_names ompi_coll_recv_names = {
     "recvbuf",  "recvcount", "recvcounts", "the array of receive displacements",
     "recvtype", "recvtypes"};
 
-struct ompi_datatype *ompi_coll_check_type(const struct ompi_coll_call *call, const char *name,
-                                           MPI_Datatype handle)
+struct ompi_datatype *ompi_coll_check_derived(const struct ompi_coll_call *call, const char *name,
+                                              MPI_Datatype handle)
 {
     struct ompi_datatype *type = ompi_datatype_from(handle);
-    if (OPAL_LIKELY(type && type->predefined))
-        return type;
     if (!type) {
         ompi_coll_refuse(call, MPI_ERR_TYPE, "%s is %s, which is not a valid datatype", name,
                          ompi_handle_text(handle));
@@ -35,14 +33,11 @@ static bool can_hold_data(const void *buffer, int64_t displacement,
     return buffer ? buffer != MPI_IN_PLACE : displacement || type->true_lb;
 }
 
-struct ompi_cursor ompi_coll_check_data(const struct ompi_coll_call *call,
-                                        const struct ompi_coll_names *names, const void *buffer,
-                                        int64_t displacement, int64_t count,
-                                        const struct ompi_datatype *type)
+bool ompi_coll_check_unusual(const struct ompi_coll_call *call, const struct ompi_coll_names *names,
+                             const void *buffer, int64_t displacement, int64_t count,
+                             const struct ompi_datatype *type)
 {
     int64_t size;
-    if (!type)
-        return (struct ompi_cursor){0};
     if (count < 0)
         ompi_coll_refuse(call, MPI_ERR_COUNT, "%s is %lld, which is negative", names->count,
                          (long long)count);
@@ -54,15 +49,8 @@ struct ompi_cursor ompi_coll_check_data(const struct ompi_coll_call *call,
                          names->buffer, buffer ? "MPI_IN_PLACE" : "a null pointer",
                          (long long)count);
     else
-        return ompi_cursor_of((const void *)((uintptr_t)buffer + displacement), count, type);
-    return (struct ompi_cursor){0};
-}
-
-void ompi_coll_take_one(const struct ompi_coll_call *call, struct ompi_coll_side *side,
-                        const struct ompi_coll_arguments *given)
-{
-    struct ompi_datatype *type = ompi_coll_check_type(call, given->names->type, given->type);
-    side->first = ompi_coll_check_data(call, given->names, given->buffer, 0, given->count, type);
+        return true;
+    return false;
 }
 
 static const char *missing_array(const struct ompi_coll_arguments *given)
@@ -93,8 +81,8 @@ static struct ompi_cursor check_block(const struct ompi_coll_call *call,
     return ompi_coll_check_data(call, given->names, given->buffer, displacement, count, type);
 }
 
-static const struct ompi_cursor *check_blocks(const struct ompi_coll_call *call,
-                                              const struct ompi_coll_arguments *given, int count)
+const struct ompi_cursor *ompi_coll_check_blocks(const struct ompi_coll_call *call,
+                                                 const struct ompi_coll_arguments *given, int count)
 {
     if (count && missing_array(given)) {
         ompi_coll_refuse(call, MPI_ERR_ARG, "%s is a null pointer", missing_array(given));
@@ -110,17 +98,6 @@ static const struct ompi_cursor *check_blocks(const struct ompi_coll_call *call,
     return blocks;
 }
 
-void ompi_coll_take_each(const struct ompi_coll_call *call, struct ompi_coll_side *side,
-                         const struct ompi_coll_arguments *given, int count)
-{
-    if (given->shape != OMPI_COLL_EVEN) {
-        side->blocks = check_blocks(call, given, count);
-    } else if (count) {
-        ompi_coll_take_one(call, side, given);
-        side->stride = ompi_cursor_left(&side->first);
-    }
-}
-
 unsigned ompi_coll_take_root(struct ompi_coll_call *call, int root)
 {
     const struct ompi_comm *comm = call->team->comm;
@@ -134,15 +111,4 @@ unsigned ompi_coll_take_root(struct ompi_coll_call *call, int root)
         ompi_coll_refuse(call, MPI_ERR_ROOT, "root is %d, but the ranks of %s go from 0 to %d",
                          root, ompi_comm_label(comm), comm->peer_count - 1);
     return 0;
-}
-
-void ompi_coll_check_apart(const struct ompi_coll_call *call, struct ompi_cursor send,
-                           struct ompi_cursor recv)
-{
-    if (send.type || recv.type ? memcmp(&send, &recv, sizeof send)
-                               : ompi_cursor_run(&send) != ompi_cursor_run(&recv))
-        return;
-    if (!call->in_place && ompi_cursor_left(&send) && ompi_cursor_left(&recv))
-        ompi_coll_refuse(call, MPI_ERR_BUFFER,
-                         "sendbuf and recvbuf are the same memory: pass MPI_IN_PLACE instead");
 }

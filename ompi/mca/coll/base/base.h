@@ -8,7 +8,10 @@
 OPAL_MUST_CHECK int ompi_coll_begin(struct ompi_coll_call *call, enum ompi_coll_kind kind,
                                     struct ompi_comm *comm, struct ompi_coll_form form);
 
-/* Plan the call, unless its arguments were refused, and submit its schedule. */
+/* Plan the call. One whose arguments were refused does not count, so the program may repeat it. */
+void ompi_coll_accept(const struct ompi_coll_call *call);
+
+/* The same, and submit its schedule. */
 int ompi_coll_finish(const struct ompi_coll_call *call);
 
 /* The same call, by the local group of its intercommunicator. False when memory has run out. */

@@ -75,6 +75,13 @@ static inline struct ompi_cursor ompi_coll_slice(struct ompi_cursor data, size_t
     return data;
 }
 
+static inline bool ompi_coll_same_start(struct ompi_cursor a, struct ompi_cursor b)
+{
+    if (a.type || b.type)
+        return a.type == b.type && a.base == b.base && a.offset == b.offset;
+    return ompi_cursor_run(&a) == ompi_cursor_run(&b);
+}
+
 static inline struct ompi_cursor ompi_coll_block(const struct ompi_coll_side *side, int rank)
 {
     if (side->blocks)

@@ -48,7 +48,7 @@ static int finish_indirectly(struct ompi_coll_call *call)
 {
     struct ompi_cursor output = call->recv.first;
     call->recv.first = scratch_like(call, output);
-    ompi_coll_plan(call);
+    ompi_coll_accept(call);
     if (call->kind != OMPI_COLL_EXSCAN || call->team->rank > 0)
         ompi_coll_copy(call, output, call->recv.first);
     return ompi_coll_schedule_submit(call->schedule);
@@ -77,8 +77,7 @@ static int reduce_vectors(enum ompi_coll_kind kind, const void *sendbuf, void *r
         call.recv.first = ompi_coll_check_data(&call, &output_names, recvbuf, 0, count, type);
     if (roles & OMPI_COLL_AS_MEMBER)
         call.send.first = ompi_coll_check_data(&call, &input_names, sendbuf, 0, count, type);
-    if (sendbuf == recvbuf)
-        ompi_coll_check_apart(&call, call.send.first, call.recv.first);
+    ompi_coll_check_apart(&call, call.send.first, call.recv.first);
     call.bytes = OPAL_MAX(call.send.first.size, call.recv.first.size);
     pack_input(&call);
     return call.recv.first.type ? finish_indirectly(&call) : ompi_coll_finish(&call);

@@ -153,7 +153,7 @@ void ompi_coll_recv(const struct ompi_coll_call *call, int from, struct ompi_cur
 void ompi_coll_copy(const struct ompi_coll_call *call, struct ompi_cursor to,
                     struct ompi_cursor from)
 {
-    if (!memcmp(&to, &from, sizeof to))
+    if (ompi_coll_same_start(to, from) && ompi_cursor_left(&to) == ompi_cursor_left(&from))
         return;
     struct ompi_coll_step *step = add_step(call->schedule, STEP_COPY);
     step->copy.to = to;

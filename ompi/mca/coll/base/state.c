@@ -7,8 +7,7 @@
 
 struct ompi_coll_state {
     struct ompi_coll_team team;
-    uint32_t calls;
-    uint32_t persistent_calls;
+    uint32_t calls[2]; /* by whether they are persistent */
 };
 
 /* A tag holds the kind of call, so that ranks in different collectives never match. Persistent
@@ -76,7 +75,7 @@ static void number_call(struct ompi_coll_call *call, struct ompi_comm *comm)
     struct ompi_coll_state *state = comm->coll;
     bool persistent = call->schedule->form.persistent;
     call->team = &state->team;
-    call->number = persistent ? state->persistent_calls++ : state->calls++;
+    call->number = state->calls[persistent];
     call->tag = (int)((call->number & NUMBER_MASK) << KIND_BITS | call->kind);
     if (persistent)
         call->tag |= PERSISTENT_TAG;
@@ -112,8 +111,16 @@ bool ompi_coll_localise(const struct ompi_coll_call *call, struct ompi_coll_call
     return true;
 }
 
+void ompi_coll_accept(const struct ompi_coll_call *call)
+{
+    if (call->schedule->status)
+        return;
+    call->team->comm->coll->calls[call->schedule->form.persistent]++;
+    ompi_coll_plan(call);
+}
+
 int ompi_coll_finish(const struct ompi_coll_call *call)
 {
-    ompi_coll_plan(call);
+    ompi_coll_accept(call);
     return ompi_coll_schedule_submit(call->schedule);
 }

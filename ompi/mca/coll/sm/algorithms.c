@@ -56,7 +56,7 @@ static void put_block_for_each(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_barrier(const struct ompi_coll_call *call)
 {
-    ompi_sm_meet(call);
+    ompi_sm_meet(call, 0, 1);
 }
 
 /* The root's size may differ from this rank's. */
@@ -68,10 +68,9 @@ static void get_from_root(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_bcast(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_meet(call);
+    struct ompi_sm_meeting *meeting = ompi_sm_meet(call, call->bytes, 1);
     if (!meeting)
         return;
-    ompi_sm_divide(meeting, call->bytes, 1);
     hear(meeting, call->root, call->root + 1);
     if (call->team->rank == call->root)
         meeting->method.put = put_own_block;
@@ -109,20 +108,16 @@ static void get_block_from_each(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_allgather(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_meet(call);
-    if (!meeting)
-        return;
-    ompi_sm_divide(meeting, call->bytes, 1);
-    meeting->method = (struct ompi_sm_method){put_own_block, get_block_from_each};
+    struct ompi_sm_meeting *meeting = ompi_sm_meet(call, call->bytes, 1);
+    if (meeting)
+        meeting->method = (struct ompi_sm_method){put_own_block, get_block_from_each};
 }
 
 void ompi_sm_alltoall(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_meet(call);
-    if (!meeting)
-        return;
-    ompi_sm_divide(meeting, call->bytes, call->team->size - 1);
-    meeting->method = (struct ompi_sm_method){put_block_for_each, get_block_from_each};
+    struct ompi_sm_meeting *meeting = ompi_sm_meet(call, call->bytes, call->team->size - 1);
+    if (meeting)
+        meeting->method = (struct ompi_sm_method){put_block_for_each, get_block_from_each};
 }
 
 /* Reductions, straight out of the other ranks' posts */
@@ -182,10 +177,9 @@ static char *output_piece(const struct ompi_sm_meeting *meeting, size_t index)
 static struct ompi_sm_meeting *meet_to_reduce(const struct ompi_coll_call *call, size_t bytes,
                                               int pieces_per_post)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_meet(call);
+    struct ompi_sm_meeting *meeting = ompi_sm_meet(call, bytes, pieces_per_post);
     if (!meeting)
         return NULL;
-    ompi_sm_divide(meeting, bytes, pieces_per_post);
     size_t levels = call->team->size > 2 ? 33 - (size_t)__builtin_clz(call->team->size - 1) : 0;
     meeting->scratch = ompi_coll_scratch(call, levels * meeting->piece);
     return meeting;

@@ -8,7 +8,7 @@
 static LIST_HEAD(, ompi_sm_place) places;
 static bool polling;
 
-void ompi_sm_divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per_post)
+static void divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per_post)
 {
     size_t count = (size_t)pieces_per_post;
     meeting->piece = bytes;
@@ -22,12 +22,6 @@ void ompi_sm_divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_pe
         meeting->rounds = (bytes - 1) / meeting->piece + 1;
     }
     meeting->shelf = ompi_sm_shelf(meeting->place, meeting->piece * count);
-}
-
-static bool has_posted(const struct ompi_sm_place *place, uint32_t round, int rank)
-{
-    const struct ompi_sm_note *note = ompi_sm_note(place, round, rank);
-    return (int32_t)(atomic_load_explicit(&note->round, memory_order_acquire) - round) >= 0;
 }
 
 /* Whether all ranks have read what the next post overwrites. It asks for somewhat more than that,
@@ -44,7 +38,7 @@ static bool has_room(struct ompi_sm_meeting *meeting)
     if (meeting->laggard == OMPI_SM_NOBODY)
         meeting->laggard = place->team->size - 1;
     for (; meeting->laggard >= 0; meeting->laggard--)
-        if (!has_posted(place, round, meeting->laggard))
+        if (!ompi_sm_has_posted(place, round, meeting->laggard))
             return false;
     place->posted_by_all = round;
     return true;
@@ -96,25 +90,32 @@ static bool compare_sizes(struct ompi_sm_meeting *meeting)
             meeting->rounds = 1;
             return false;
         }
-        ompi_sm_divide(meeting, bytes, 1);
+        divide(meeting, bytes, 1);
     }
     return true;
+}
+
+static bool hears_all(const struct ompi_sm_meeting *meeting)
+{
+    return meeting->heard_end - meeting->heard_first == meeting->call.team->size;
 }
 
 static bool read_next(struct ompi_sm_meeting *meeting)
 {
     if (meeting->read == meeting->posted)
         return false;
-    for (; meeting->missing >= meeting->heard_first; meeting->missing--)
+    for (; meeting->missing >= meeting->heard_first; meeting->missing--) {
+        /* So that the start of the data comes with the note, and not a cache miss after it. */
+        __builtin_prefetch(ompi_sm_post_of(meeting, meeting->read, meeting->missing));
         if (!has_arrived(meeting, meeting->missing))
             return false;
+    }
     if ((meeting->read || compare_sizes(meeting)) && meeting->method.get)
         meeting->method.get(meeting, meeting->read);
 
     struct ompi_sm_place *place = meeting->place;
     uint32_t round = meeting->first_round + (uint32_t)meeting->read++;
-    if (meeting->heard_end - meeting->heard_first == place->team->size &&
-        (int32_t)(round - place->posted_by_all) > 0)
+    if (hears_all(meeting) && (int32_t)(round - place->posted_by_all) > 0)
         place->posted_by_all = round;
     meeting->missing = meeting->heard_end - 1;
     return true;
@@ -140,13 +141,14 @@ static bool hold_meetings(struct ompi_sm_place *place)
     return moved;
 }
 
-/* The one rank whose next post matters most. */
 static int awaited_rank(const struct ompi_sm_place *place)
 {
     const struct ompi_sm_meeting *meeting = TAILQ_FIRST(&place->meetings);
     if (!meeting || !meeting->started)
         return OMPI_SM_NOBODY;
-    return meeting->read < meeting->posted ? meeting->missing : meeting->laggard;
+    if (meeting->read == meeting->posted)
+        return meeting->laggard;
+    return hears_all(meeting) ? OMPI_SM_EVERYBODY : meeting->missing;
 }
 
 static bool poll_places(void);
@@ -226,7 +228,8 @@ static void describe(const struct ompi_request *request, struct ompi_wait_report
 static const struct ompi_request_ops ops = {
     .start = start, .destroy = destroy, .describe = describe};
 
-struct ompi_sm_meeting *ompi_sm_meet(const struct ompi_coll_call *call)
+struct ompi_sm_meeting *ompi_sm_meet(const struct ompi_coll_call *call, size_t bytes,
+                                     int pieces_per_post)
 {
     struct ompi_sm_place *place = ompi_coll_kept(call);
     struct ompi_sm_meeting *meeting = ompi_coll_scratch(call, sizeof *meeting);
@@ -238,12 +241,12 @@ struct ompi_sm_meeting *ompi_sm_meet(const struct ompi_coll_call *call)
     meeting->method = (struct ompi_sm_method){0};
     meeting->heard_first = 0;
     meeting->heard_end = call->team->size;
-    meeting->rounds = 1;
     meeting->lead = OMPI_SM_LEAD;
     meeting->started = false;
     meeting->purpose = ompi_sm_purpose(call);
     meeting->posted = meeting->read = 0;
     meeting->laggard = OMPI_SM_NOBODY;
+    divide(meeting, bytes, pieces_per_post);
 
     if (!ompi_coll_task(call, &meeting->request))
         return NULL;

@@ -18,12 +18,10 @@ struct ompi_sm_meeting {
     TAILQ_ENTRY(ompi_sm_meeting) link;
     struct ompi_coll_call call;
 
-    /* Set by the algorithm. */
+    /* For the algorithm to set or adjust. */
     struct ompi_sm_method method; /* either part may be NULL */
     int heard_first, heard_end;   /* the ranks whose posts it reads */
     char *scratch;
-
-    /* Set by ompi_sm_divide(). */
     size_t piece; /* bytes of a block in each round */
     size_t rounds;
     size_t lead; /* how far posting may be ahead of reading */
@@ -36,13 +34,11 @@ struct ompi_sm_meeting {
     int laggard;         /* a rank that holds up the next post, or OMPI_SM_NOBODY */
 };
 
-/* Add a meeting to the call's schedule. It hears all ranks, and has one round with no data. Returns
- * NULL when memory has run out.
+/* Add a meeting to the call's schedule, in which this rank hears all. It has the rounds for blocks
+ * of that many bytes, where a post holds a piece of each of several. NULL when memory has run out.
  */
-struct ompi_sm_meeting *ompi_sm_meet(const struct ompi_coll_call *call);
-
-/* Cut blocks of that many bytes into rounds, where a post holds a piece of each of several. */
-void ompi_sm_divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per_post);
+struct ompi_sm_meeting *ompi_sm_meet(const struct ompi_coll_call *call, size_t bytes,
+                                     int pieces_per_post);
 
 /* The data that a rank posts in a round of the meeting. */
 static inline char *ompi_sm_post_of(const struct ompi_sm_meeting *meeting, size_t index, int rank)

@@ -127,13 +127,26 @@ void ompi_sm_await(struct ompi_sm_place *place, int rank)
     place->asleep = asleep;
 }
 
+/* The fence lets at least one of two ranks that post at once see that they were the last. */
+static bool is_last_to_post(const struct ompi_sm_place *place)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    for (int rank = 0; rank < place->team->size; rank++)
+        if (!ompi_sm_has_posted(place, place->posted, rank))
+            return false;
+    return true;
+}
+
 /* A peer that cannot be reached wakes up by itself, only later. */
 void ompi_sm_wake_sleepers(const struct ompi_sm_place *place)
 {
     const struct ompi_coll_team *team = place->team;
+    bool last = is_last_to_post(place);
     for (int rank = 0; rank < team->size; rank++) {
+        int awaited = atomic_load(&place->lobby->awaited[rank]) - 1;
         struct ompi_peer *peer;
-        if (atomic_load(&place->lobby->awaited[rank]) == 1 + team->rank &&
+        if (rank != team->rank &&
+            (awaited == team->rank || (last && awaited == OMPI_SM_EVERYBODY)) &&
             !ompi_comm_peer(team->comm, ompi_coll_member(team, rank), &peer))
             ompi_peer_wake(peer);
     }

@@ -19,6 +19,7 @@ enum {
     OMPI_SM_MAX_POST = 32 * 1024, /* bytes of data in one rank's post */
     OMPI_SM_NOTE_DEPTH = 64,
     OMPI_SM_NOBODY = -1,
+    OMPI_SM_EVERYBODY = -2,
 };
 
 struct ompi_sm_note {
@@ -38,7 +39,7 @@ struct ompi_sm_lobby {
     } tokens[2][2]; /* for a team of two, by turn and rank: see pair.c */
 
     _Alignas(2 * OPAL_CACHE_LINE) _Atomic int sleepers;
-    _Atomic int awaited[]; /* by each rank that sleeps: 1 + the rank that should wake it */
+    _Atomic int awaited[]; /* by each rank that sleeps: 1 + what it passed to ompi_sm_await() */
 };
 
 /* One rank's view of a place. */
@@ -51,8 +52,11 @@ struct ompi_sm_place {
     struct ompi_copier copier;
     uint32_t posted;        /* this rank's last round */
     uint32_t posted_by_all; /* the last round that is known to be */
-    uint32_t turns;         /* of tokens */
     bool asleep;            /* as far as the lobby says */
+
+    uint32_t turn;  /* of this rank's last token */
+    uint64_t stamp; /* on that token */
+    bool ahead;     /* the other rank's token of that turn has not been seen */
 
     TAILQ_HEAD(, ompi_sm_meeting) meetings; /* in the order of their calls */
     LIST_ENTRY(ompi_sm_place) link;         /* while there are any */
@@ -68,6 +72,12 @@ static inline struct ompi_sm_note *ompi_sm_note(const struct ompi_sm_place *plac
                                                 int rank)
 {
     return &place->notes[(round % OMPI_SM_NOTE_DEPTH) * (size_t)place->team->size + rank];
+}
+
+static inline bool ompi_sm_has_posted(const struct ompi_sm_place *place, uint32_t round, int rank)
+{
+    const struct ompi_sm_note *note = ompi_sm_note(place, round, rank);
+    return (int32_t)(atomic_load_explicit(&note->round, memory_order_acquire) - round) >= 0;
 }
 
 /* Where all ranks put their data in some rounds. */
@@ -86,7 +96,9 @@ static inline char *ompi_sm_slot(const struct ompi_sm_shelf *shelf, uint32_t rou
            (size_t)rank * shelf->rank_stride;
 }
 
-/* Ask to be woken when a rank next posts; or with OMPI_SM_NOBODY, no longer. */
+/* Ask to be woken when a rank next posts, when OMPI_SM_EVERYBODY has posted another round, or for
+ * OMPI_SM_NOBODY.
+ */
 void ompi_sm_await(struct ompi_sm_place *place, int rank);
 
 void ompi_sm_wake_sleepers(const struct ompi_sm_place *place);

@@ -8,6 +8,7 @@
 
 enum {
     KIB = 1024,
+    PAIR = OMPI_COLL_BLOCKING | OMPI_COLL_TWO_RANKS | OMPI_COLL_ONE_WORD,
     RETRY_INTERVAL = 1021, /* a prime, so that no loop of calls always steps over it */
 };
 
@@ -54,12 +55,17 @@ static void release(void *kept)
 }
 
 static const struct ompi_coll_rule barrier_rules[] = {
-    {"pair", ompi_sm_pair, OMPI_COLL_BLOCKING | OMPI_COLL_TWO_RANKS},
+    {"pair", ompi_sm_pair, PAIR},
     {"meet", ompi_sm_barrier},
     {0},
 };
 
-static const struct ompi_coll_rule bcast_rules[] = {{"meet", ompi_sm_bcast}, {0}};
+static const struct ompi_coll_rule bcast_rules[] = {
+    {"pair", ompi_sm_pair, PAIR},
+    {"meet", ompi_sm_bcast},
+    {0},
+};
+
 static const struct ompi_coll_rule allgather_rules[] = {{"meet", ompi_sm_allgather}, {0}};
 
 static const struct ompi_coll_rule alltoall_rules[] = {
@@ -68,6 +74,7 @@ static const struct ompi_coll_rule alltoall_rules[] = {
 };
 
 static const struct ompi_coll_rule reduce_rules[] = {
+    {"pair", ompi_sm_pair, PAIR},
     {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 4},
     {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_bytes = 32 * KIB},
     {"share", ompi_sm_reduce_shared, OMPI_COLL_SMALL_UNIT | OMPI_COLL_FEW_RANKS},
@@ -75,7 +82,7 @@ static const struct ompi_coll_rule reduce_rules[] = {
 };
 
 static const struct ompi_coll_rule allreduce_rules[] = {
-    {"pair", ompi_sm_pair, OMPI_COLL_BLOCKING | OMPI_COLL_TWO_RANKS | OMPI_COLL_ONE_WORD},
+    {"pair", ompi_sm_pair, PAIR},
     {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 2},
     {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 8, .max_bytes = 8 * KIB},
     {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_bytes = KIB},
