@@ -2,6 +2,7 @@
 #include "ompi/p2p/context.h"
 
 #include "ompi/p2p/transfer.h"
+#include "ompi/runtime/rte.h"
 
 #include <stdlib.h>
 
@@ -90,4 +91,19 @@ int ompi_comm_peer(struct ompi_comm *comm, int rank, struct ompi_peer **peer)
     if (!status)
         comm->endpoint.routes[rank & comm->endpoint.route_mask] = (struct ompi_route){rank, *peer};
     return status;
+}
+
+/* Ranks that only meet in collectives are not connected, and on a small node it pays to do that. */
+const struct ompi_presence *ompi_await_presence(const struct ompi_await *await)
+{
+    enum { SMALL_NODE = 64 };
+    struct ompi_comm *comm = (struct ompi_comm *)await->comm;
+    if (await->peer < 0)
+        return NULL;
+    struct ompi_peer *peer = ompi_comm_cached_peer(comm, await->peer);
+    if (!peer && (ompi_rte.local_size > SMALL_NODE || await->kind != OMPI_AWAIT_COLLECTIVE ||
+                  !ompi_rte_is_local(ompi_group_name(comm->peer_group, await->peer)) ||
+                  ompi_comm_peer(comm, await->peer, &peer)))
+        return NULL;
+    return peer->doorbell ? &peer->doorbell->presence : NULL;
 }

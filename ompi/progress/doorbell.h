@@ -8,9 +8,7 @@
  */
 #pragma once
 
-#include "opal/util/compiler.h"
-
-#include <stdatomic.h>
+#include "ompi/progress/core.h"
 
 enum ompi_doorbell_state { OMPI_AWAKE, OMPI_ASLEEP_ON_FUTEX, OMPI_ASLEEP_ON_PIPE };
 
@@ -18,6 +16,7 @@ struct ompi_doorbell {
     _Atomic uint32_t state;
     int32_t pid;
     int32_t pipe; /* a descriptor of that process, for when it has sockets to watch as well */
+    _Alignas(2 * OPAL_CACHE_LINE) struct ompi_presence presence; /* apart, as it changes often */
 };
 
 void ompi_doorbell_wake(struct ompi_doorbell *bell);

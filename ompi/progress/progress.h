@@ -46,6 +46,9 @@ static inline bool ompi_progress_test(bool (*ready)(void *subject), void *subjec
     return true;
 }
 
+/* Of the rank that is awaited. NULL unless that is one rank, which shares memory with this one. */
+const struct ompi_presence *ompi_await_presence(const struct ompi_await *await);
+
 /* The MPI function that the program is in. The bindings set it in those that may block. */
 extern const char *ompi_current_call;
 
@@ -64,10 +67,11 @@ struct ompi_wait {
     const void *subject;
 
     /* Kept by ompi_wait_step(). */
-    enum { OMPI_WAIT_FRESH, OMPI_WAIT_SPIN, OMPI_WAIT_YIELD, OMPI_WAIT_SLEEP } stage;
-    unsigned steps, yields; /* in this stage */
-    unsigned calls;         /* ompi_lock_calls, to notice other threads at work */
-    uint64_t since;         /* when the spinning ended */
+    enum { OMPI_WAIT_FRESH, OMPI_WAIT_AWAKE, OMPI_WAIT_SLEEP } stage;
+    unsigned steps; /* of spinning, since the last yield */
+    unsigned yields;
+    unsigned calls; /* ompi_lock_calls, to notice other threads at work */
+    uint64_t since; /* when yielding or sleeping began */
 };
 
 /* Make progress once, or pause for a time that suits how long nothing has happened. */

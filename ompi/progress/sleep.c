@@ -24,6 +24,7 @@ void ompi_sleep_use_doorbell(struct ompi_doorbell *shared)
 {
     ompi_sleep_interrupt();
     bell = shared ? shared : &private_bell;
+    ompi_core_show_presence(&bell->presence);
 }
 
 int ompi_sleep_watch(int fd)
@@ -55,10 +56,10 @@ void ompi_sleep_interrupt(void)
 
 static bool sleep_on_futex(struct ompi_doorbell *armed, const struct timespec *limit)
 {
-    int depth = ompi_lock_suspend();
+    int depth = ompi_core_leave();
     long result = syscall(SYS_futex, &armed->state, FUTEX_WAIT, OMPI_ASLEEP_ON_FUTEX, limit);
     bool woken = result == 0 || errno == EAGAIN;
-    ompi_lock_resume(depth);
+    ompi_core_return(depth);
     return woken;
 }
 
@@ -69,9 +70,9 @@ static bool sleep_on_descriptors(const struct timespec *limit)
     for (int i = 0; i < watch_count; i++)
         fds[count++] = (struct pollfd){.fd = watched[i], .events = POLLIN};
 
-    int depth = ompi_lock_suspend();
+    int depth = ompi_core_leave();
     bool woken = ppoll(fds, (nfds_t)count, limit, NULL) > 0;
-    ompi_lock_resume(depth);
+    ompi_core_return(depth);
 
     char rings[64];
     if (fds[0].revents)

@@ -124,7 +124,8 @@ struct segment {
     alignas(APART) struct ompi_doorbell doorbell;
     alignas(APART) uint64_t stamp;
     atomic_uint lanes_taken;
-    atomic_bool wants_room; /* the owner sleeps until some peer's ring has room */
+    atomic_bool inbox_has_bytes; /* the first sender that needs them reserves them */
+    atomic_bool wants_room;      /* the owner sleeps until some peer's ring has room */
     struct ring inbox;
     struct lane lanes[LANES];
 };

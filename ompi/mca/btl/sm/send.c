@@ -109,9 +109,20 @@ static bool take_lane(struct link *link)
     return true;
 }
 
-/* Before each cell for the inbox. Returns false if that is full. */
-OPAL_NOINLINE static bool prepare_inbox(struct link *link)
+static void reserve_inbox_bytes(struct link *link)
 {
+    int status = opal_shm_reserve(&link->shm, offsetof(struct segment, inbox.bytes),
+                                  sizeof link->segment->inbox.bytes);
+    if (status)
+        ompi_btl_fatal(status);
+    atomic_store(&link->segment->inbox_has_bytes, true);
+}
+
+/* Before each cell for the inbox. Returns false if that is full. */
+OPAL_NOINLINE static bool prepare_inbox(struct link *link, size_t chunk)
+{
+    if (chunk && !atomic_load(&link->segment->inbox_has_bytes))
+        reserve_inbox_bytes(link);
     if (!link->greeted && !greet(link))
         return false;
     if (link->cells_sent == CELLS_BEFORE_LANE && !take_lane(link))
@@ -122,7 +133,7 @@ OPAL_NOINLINE static bool prepare_inbox(struct link *link)
 
 static OPAL_ALWAYS_INLINE bool next_place(struct link *link, size_t chunk, struct place *place)
 {
-    return (OPAL_LIKELY(link->out.in_lane) || prepare_inbox(link)) &&
+    return (OPAL_LIKELY(link->out.in_lane) || prepare_inbox(link, chunk)) &&
            reserve(&link->out, chunk, place);
 }
 

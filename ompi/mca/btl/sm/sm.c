@@ -23,7 +23,7 @@ static int open_sm(void)
         return opal_fail_errno("cannot get random bytes");
     int status = opal_shm_create(&own, "starling-sm", sizeof(struct segment));
     if (!status)
-        status = opal_shm_reserve(&own, 0, offsetof(struct segment, lanes));
+        status = opal_shm_reserve(&own, 0, offsetof(struct segment, inbox.bytes));
     sm.address.segment = own.address;
     if (!status)
         status = ompi_rte_publish(ADDRESS_KEY, &sm.address, sizeof sm.address);
