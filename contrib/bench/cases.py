@@ -31,7 +31,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Command:
-    """A whole command, which the driver times. {mpirun}, {tag} and {program} are filled in."""
+    """A whole command, which the driver times. {mpirun}, {tag} and {program} are filled in,
+    and {submit} hands the job to a DVM that is already running."""
     label: str
     words: str
     program: str = ""  # in programs/
@@ -50,6 +51,8 @@ LAUNCH: list[Case | Command] = [
     Command("launch/startup-n32", "{mpirun} -n 32 {program}", "startup"),
     Command("launch/singleton", "{program}", "startup"),
     Command("launch/true-n64", "{mpirun} -n 64 /bin/true"),
+    Command("launch/dvm-true", "{submit} -n 2 /bin/true"),
+    Command("launch/dvm-startup", "{submit} -n 2 {program}", "startup"),
     Command("launch/stdout", f"{{mpirun}} -n 2 {{program}} write {64 * MB}", "streams",
             stdout=128 * MB),
     Command("launch/stdout-tagged", f"{{mpirun}} {{tag}} -n 2 {{program}} write {64 * MB}",

@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO
@@ -25,6 +25,13 @@ TCP_SETTINGS = {
     "MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "tcp,self", "FI_PROVIDER": "tcp", "I_MPI_FABRICS": "ofi",
 }
 TCP_PACKETS_AT_LEAST = 500
+
+# The commands that start a DVM and submit to it, with the options that the MPI runs best with.
+DVMS = [
+    ("orte-dvm", "orte-submit"),
+    ("prte --allow-run-as-root",
+     "prun --allow-run-as-root -x OMPI_MCA_pml=ob1 -x OMPI_MCA_btl=self,sm"),
+]
 
 Outcome = float | str  # a measurement, or why there is none
 
@@ -131,6 +138,22 @@ class Mpi:
                 if process.poll() is None:
                     stop(process)
 
+    @contextmanager
+    def dvm(self) -> Iterator[list[str]]:
+        """Keep a DVM up, and give the words that submit a job to it."""
+        found = [(f"{folder}/", server.split(), client.split()) for server, client in DVMS
+                 for folder in (self.folder, self.folder / "env/bin")
+                 if (folder / server.split()[0]).exists()]
+        if not found:
+            raise Failure("has no DVM")
+        folder, server, client = found[0]
+        uri = self.work / "dvm.uri"
+        with self.start([folder + server[0], *server[1:], "--report-uri", str(uri)],
+                        self.limit + self.seconds) as job:
+            if not any(b"DVM ready" in chunk for chunk in job.drain()):
+                raise Failure(job.fault() or "its DVM did not start")
+            yield [folder + client[0], *client[1:], "--dvm-uri", f"file:{uri}"]
+
     def time_once(self, command: Command, words: list[str], stdin: IO[bytes] | int) -> float:
         start = time.perf_counter()
         with self.start(words, self.limit, stdin) as job:
@@ -152,12 +175,13 @@ class Mpi:
         if self.built[command.program]:
             return self.built[command.program]
         tag = self.tag_option if "{tag}" in command.words else ""
-        words = [word.format(mpirun=self.folder / "mpirun", tag=tag,
+        words = [word.format(mpirun=self.folder / "mpirun", tag=tag, submit="",
                              program=self.work / command.program) for word in command.words.split()]
         times: list[float] = []
         try:
-            while not times or sum(times) < self.seconds:
-                times.append(self.time_fed(command, words))
+            with self.dvm() if "{submit}" in command.words else nullcontext(words[:1]) as first:
+                while not times or sum(times) < self.seconds:
+                    times.append(self.time_fed(command, first + words[1:]))
         except Failure as failure:
             return str(failure)
         return statistics.median(times) * 1e3

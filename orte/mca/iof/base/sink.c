@@ -54,6 +54,8 @@ static int descriptor_put(struct orte_iof_store *store, const char *bytes, size_
 {
     struct descriptor_store *file = OPAL_CONTAINER_OF(store, struct descriptor_store, store);
 
+    if (size >= ORTE_IOF_BULK)
+        orte_iof_widen_pipe(file->fd);
     if (!orte_iof_write_fully(file->fd, bytes, size))
         return opal_fail_errno("cannot write %s", file->label);
     return OPAL_OK;

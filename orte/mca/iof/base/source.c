@@ -5,15 +5,13 @@
 #include "orte/mca/iof/base/lines.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
-    READ_SIZE = 256 << 10,
+    READ_SIZE = ORTE_IOF_WIDE_PIPE,
     STDIO_BLOCK = 4096,
-    DEFAULT_PIPE_SIZE = 64 << 10,
     /* The kernel gives tiny pipes to a user who has too many large ones. */
     MOST_WIDE_PIPES = 32,
 };
@@ -105,9 +103,8 @@ static void take(struct orte_iof_source *source, const char *bytes, size_t size)
         orte_iof_lines_flush(lines);
     source->patience = cut_by_buffer(source, size) ? BUFFER_SECONDS : orte_iof_silence;
     source->remaining -= (ssize_t)size;
-    if (size >= DEFAULT_PIPE_SIZE / 2 && !source->wide && wide_pipes < MOST_WIDE_PIPES) {
-        if (fcntl(source->fd, F_GETPIPE_SZ) < READ_SIZE)
-            fcntl(source->fd, F_SETPIPE_SZ, READ_SIZE);
+    if (size >= ORTE_IOF_BULK && !source->wide && wide_pipes < MOST_WIDE_PIPES) {
+        orte_iof_widen_pipe(source->fd);
         source->wide = true;
         wide_pipes++;
     }

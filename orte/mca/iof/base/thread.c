@@ -46,6 +46,14 @@ bool orte_iof_write_fully(int fd, const char *bytes, size_t size)
     return true;
 }
 
+void orte_iof_widen_pipe(int fd)
+{
+    int size = fcntl(fd, F_GETPIPE_SZ);
+
+    if (size > 0 && size < ORTE_IOF_WIDE_PIPE)
+        fcntl(fd, F_SETPIPE_SZ, ORTE_IOF_WIDE_PIPE);
+}
+
 struct pump {
     int from, to;
     char bytes[PUMP_SIZE];
@@ -100,7 +108,7 @@ int orte_iof_pump_start(int fd, int *pipe_end)
         return opal_fail_errno("cannot forward standard input");
     }
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    fcntl(ends[0], F_SETPIPE_SZ, 2 * PUMP_SIZE);
+    orte_iof_widen_pipe(ends[0]);
     pump->to = ends[1];
     pump->from = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     int status = pump->from < 0 ? opal_fail_errno("cannot forward standard input")
