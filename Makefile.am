@@ -10,8 +10,10 @@ AM_CFLAGS = -std=gnu11 -pthread -fno-plt -fno-semantic-interposition \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(WERROR)
 
+# Code shares a mapping with the read-only data, because mappings are much of what a rank costs to
+# start.
+link_flags = -Wl,--as-needed -Wl,--no-undefined -Wl,-z,noseparate-code
 # Run paths are relative, so that an installed tree can move.
-link_flags = -Wl,--as-needed -Wl,--no-undefined
 lib_ldflags = $(link_flags) -Wl,-Bsymbolic-functions -Wl,-rpath,'$$ORIGIN'
 mca_ldflags = $(link_flags) -module -avoid-version -Wl,-rpath,'$$ORIGIN/..'
 bin_ldflags = -Wl,--as-needed -Wl,-rpath,'$$ORIGIN/$(OPAL_BIN_TO_LIB)'
