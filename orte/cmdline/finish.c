@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static struct {
     const char *map_by, *rank_by, *bind_to, *env_list;
@@ -201,13 +202,35 @@ static int export_settings(struct orte_job_spec *spec)
     return status;
 }
 
+/* Open MPI 5 gives its launcher's parameters a prefix of their own. */
+static int read_prte_variables(void)
+{
+    static const char prefix[] = "PRTE_MCA_";
+    int status = opal_param_load();
+
+    for (char **entry = environ; !status && *entry; entry++) {
+        const char *equals = strchr(*entry, '=');
+        if (!equals || strncmp(*entry, prefix, strlen(prefix)) != 0)
+            continue;
+        char *name = strndup(*entry + strlen(prefix), (size_t)(equals - *entry) - strlen(prefix));
+        if (!name)
+            return opal_fail_memory();
+        const struct opal_setting *other = opal_param_setting(name);
+        if (!other || other->source < OPAL_SOURCE_ENVIRONMENT)
+            status = opal_param_set(name, equals + 1, OPAL_SOURCE_ENVIRONMENT);
+        free(name);
+    }
+    return status;
+}
+
 int orte_parser_finish(struct orte_parser *parser)
 {
     struct orte_job_spec *spec = parser->cmdline->spec;
     const char *timeout = getenv("MPIEXEC_TIMEOUT");
-    int status = opal_param_register(params);
+    int status = read_prte_variables();
 
-    if (status || (status = finish_policy(parser)) || (status = finish_environment(parser)))
+    if (status || (status = opal_param_register(params)) || (status = finish_policy(parser)) ||
+        (status = finish_environment(parser)))
         return status;
     if (!parser->timeout_given && timeout && *timeout &&
         (status = opal_parse_time(timeout, &spec->timeout)))

@@ -55,6 +55,22 @@ static int take_values(const struct orte_option *option, char *const **words, ch
                                   : OPAL_OK;
 }
 
+/* "-n4" has its value in its name, which is then cut short. */
+static const struct orte_option *find_with_number(char *name, char *given_name, char **value)
+{
+    size_t length = strcspn(name, "0123456789");
+    char digit = name[length];
+
+    name[length] = '\0';
+    const struct orte_option *option = digit && !*value ? orte_option_find(name) : NULL;
+    if (option && option->values && strcmp(option->values, "N") == 0) {
+        *value = given_name + length;
+        return option;
+    }
+    name[length] = digit;
+    return NULL;
+}
+
 static int parse_option(struct orte_parser *parser, char *const **words)
 {
     char *given = *(*words)++, word[64];
@@ -62,9 +78,9 @@ static int parse_option(struct orte_parser *parser, char *const **words)
     char *values[2] = {given[length] ? given + length + 1 : NULL};
 
     snprintf(word, sizeof word, "%.*s", (int)length, given);
-    const char *name = word + strspn(word, "-");
+    char *name = word + strspn(word, "-");
     const struct orte_option *option = orte_option_find(name);
-    if (!option)
+    if (!option && !(option = find_with_number(name, given + (name - word), values)))
         return unknown_option(parser, word, name);
     if (!option->apply)
         return opal_fail(OPAL_ERR_UNSUPPORTED, "%s is not supported: %s", word, option->help);
@@ -98,6 +114,9 @@ static int add_app(struct orte_parser *parser, char *const **words)
 {
     int status = OPAL_OK;
 
+    if (**words && (!strncmp(**words, "\u2013", 3) || !strncmp(**words, "\u2014", 3)))
+        return opal_fail(OPAL_ERR_BAD_INPUT,
+                         "%s starts with a typographic dash; type \"-\" instead", **words);
     for (; !status && **words && strcmp(**words, ":") != 0; ++*words)
         status = opal_strv_add(&parser->app.argv, **words);
     if (status)

@@ -10,6 +10,7 @@ import shlex
 import signal
 import subprocess
 import termios
+import time
 
 import pytest
 from starling import BIN, finish
@@ -115,6 +116,26 @@ def test_program_that_cannot_run_gets_one_message(cluster, program, status):
     assert "node2" in result.stderr or "node3" in result.stderr
 
 
+def with_daemons_after(tmp_path, commands):
+    agent = tmp_path / "orted"
+    agent.write_text(f'#!/bin/sh\n{commands}\nexec {BIN}/orted "$@"\n')
+    agent.chmod(0o755)
+    return "--launch-agent", agent
+
+
+@pytest.mark.parametrize("commands", ["export TMPDIR=$TMPDIR/$(printf %0200d/%0100d 0 0); "
+                                      "mkdir -p $TMPDIR", "export TMPDIR=/no/such/place"])
+def test_remote_tmpdir_may_be_long_or_missing(cluster, across, tmp_path, commands):
+    result = cluster.mpirun("-H", "node2:2", *with_daemons_after(tmp_path, commands), across)
+    assert sorted_lines(result) == ["size 2 sum 1 nodes 1"]
+
+
+def test_descriptor_limit_is_raised_for_the_remote_daemon_alone(cluster, tmp_path):
+    result = cluster.mpirun("-H", "node2:40", *with_daemons_after(tmp_path, "ulimit -Sn 32"),
+                            "sh", "-c", "ulimit -n")
+    assert sorted_lines(result) == ["32"] * 40
+
+
 def test_many_short_jobs_at_once(cluster):
     jobs = [cluster.start("mpirun", *REMOTE, "-n", 16, "true") for _ in range(4)]
     assert [finish(job).stderr for job in jobs] == [""] * 4
@@ -153,7 +174,13 @@ def test_stalled_reader_blocks_the_writers_and_not_ctrl_c(cluster):
 
     def written():
         return [(cluster.root / f"proc/{pid}/io").read_text() for pid in cluster.processes("yes")]
-    wait_until(lambda: written() == (cluster.run("sleep", 0.2) and written()))
+
+    def blocked():
+        before = written()
+        time.sleep(0.2)
+        return written() == before
+
+    wait_until(blocked)
     for pid in cluster.processes("mpirun", "orted"):
         pages = int((cluster.root / f"proc/{pid}/statm").read_text().split()[1])
         assert pages * os.sysconf("SC_PAGESIZE") < 64 << 20
@@ -165,6 +192,12 @@ def test_stalled_reader_blocks_the_writers_and_not_ctrl_c(cluster):
 def test_closed_pipe_ends_the_job_quietly(cluster):
     result = cluster.run("sh", "-c", f"mpirun {shlex.join(REMOTE)} yes | head -1")
     assert sorted_lines(result) == ["y"]
+
+
+def test_full_disk_is_an_error(cluster):
+    with open("/dev/full", "w") as full:
+        result = shell(cluster, "echo x", stdout=full, status=None)
+    assert result.returncode and "No space left" in result.stderr
 
 
 def test_ranks_see_a_terminal_only_when_mpirun_has_one(cluster):
@@ -210,6 +243,30 @@ def test_signals_reach_remote_ranks_as_sent(cluster, name):
     cluster.kill(mpirun, signal.Signals["SIG" + name])
     assert job.stdout.read().split() == [name] * 2
     finish(job, None)
+
+
+def test_remote_ranks_stop_and_go_on_with_mpirun(cluster):
+    job, mpirun = start_and_await(cluster, "echo ready; exec sleep 600")
+
+    def states():
+        return [(cluster.root / f"proc/{pid}/stat").read_text().split()[2]
+                for pid in cluster.processes("sleep")]
+
+    for number, state in (0, "S"), (signal.SIGTSTP, "T"), (signal.SIGCONT, "S"):
+        cluster.kill(mpirun, number)
+        wait_until(lambda: states() == [state] * 2)
+    cluster.kill(mpirun, signal.SIGTERM)
+    finish(job, None)
+
+
+def test_second_ctrl_c_kills_remote_ranks_at_once(cluster):
+    job, mpirun = start_and_await(
+        cluster, "trap 'echo no' INT; echo ready; while :; do sleep 600 & wait; done",
+        "--mca", "odls_base_sigkill_timeout", 600)
+    cluster.kill(mpirun, signal.SIGINT)
+    assert job.stdout.readline() == "no\n"
+    cluster.kill(mpirun, signal.SIGINT)
+    assert finish(job, None).returncode
 
 
 @pytest.mark.parametrize("victim", ["mpirun", "orted"])

@@ -17,7 +17,7 @@ def lines(line, **options):
 
 
 @pytest.mark.parametrize("flag", ["-n 3", "-np 3", "--np 3", "--n=3", "-c 3", "-NP 3", "-N 3",
-                                  "-ppn 3", "-host localhost:3", "--map_by=ppr:3:node"])
+                                  "-np3", "-ppn 3", "-host localhost:3", "--map_by=ppr:3:node"])
 def test_spellings_of_a_count(flag):
     assert lines(f"{flag} echo x") == ["x"] * 3
 
@@ -99,6 +99,8 @@ def test_misspelt_parameter_gets_one_warning_and_still_reaches_the_ranks():
     ("", "no program to run"),
     ("-n", "-n: it needs N after it"),
     ("-n x", 'not "x"'),
+    ("-n4x x", 'not "4x"'),
+    ("\u2013np 4 x", "starts with a typographic dash"),
     ("-n 0 x", "from 1 to"),
     ("-n 99999999999 x", "from 1 to 16777216"),
     ("--mca btl", "it needs KEY VALUE"),

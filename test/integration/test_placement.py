@@ -174,6 +174,8 @@ def test_hostfile_slots_are_a_limit_only_where_stated(write):
     assert "hostfile stated leaves" in refusal("--hostfile stated -n 2 x : -f stated -n 2 y")
     assert nodes("--hostfile stated --oversubscribe -n 7 x") == "aaabbbb"
     assert nodes("-f stated --mca rmaps_base_oversubscribe 1 -n 4 x") == "aaab"
+    open_mpi_5 = {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+    assert nodes("-f stated --map-by node -n 4 x", env=open_mpi_5) == "abaa"
     assert "raise max_slots" in refusal("--hostfile stated -H a --oversubscribe -n 4 x")
     assert nodes("-machinefile bare x") == "a" * 16 + "bb"
     assert nodes("--default-hostfile bare -n 20 x") == "a" * 17 + "bbb"

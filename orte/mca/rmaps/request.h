@@ -25,10 +25,10 @@ struct orte_rmaps_request {
 
     struct orte_candidate *candidates; /* in the user's order */
     uint32_t candidate_count;
+    struct orte_deal *deal; /* the result */
 
     /* Kept by the base. */
     struct orte_candidate **by_node;
-    struct orte_deal *deal;
     uint32_t share_room;
     bool as_if_idle; /* other jobs' ranks do not count */
     bool contended;  /* they are in the way */

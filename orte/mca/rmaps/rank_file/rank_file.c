@@ -7,7 +7,16 @@ static int place(struct orte_rmaps_request *request, const char *host)
     struct orte_candidate *candidate;
     int status = orte_rmaps_find(request, host, &candidate);
 
-    return status ? status : orte_rmaps_deal(request, candidate, 1, 1);
+    if (status || (status = orte_rmaps_deal(request, candidate, 1, 1)))
+        return status;
+    /* Neighbours on one node make one share. */
+    struct orte_deal *deal = request->deal;
+    struct orte_share *last = &deal->shares[deal->share_count - 1];
+    if (deal->share_count > 1 && last[-1].node == last->node) {
+        last[-1].chunk = ++last[-1].count;
+        deal->share_count--;
+    }
+    return OPAL_OK;
 }
 
 static int map_seats(struct orte_rmaps_request *request)
