@@ -69,8 +69,8 @@ static int reduce_vectors(enum ompi_coll_kind kind, const void *sendbuf, void *r
         return ompi_coll_finish(&call);
     if (roles & OMPI_COLL_AS_ROOT && ompi_coll_take_in_place(&call, sendbuf))
         sendbuf = recvbuf;
-    if (kind == OMPI_COLL_EXSCAN && comm->rank == 0 && !call.in_place)
-        roles = OMPI_COLL_AS_MEMBER;
+    if (kind == OMPI_COLL_EXSCAN && comm->rank == 0 && sendbuf != recvbuf)
+        roles = OMPI_COLL_AS_MEMBER; /* it gets no result */
 
     const struct ompi_datatype *type = take_operation(&call, datatype, op);
     if (roles & OMPI_COLL_AS_ROOT)
