@@ -95,11 +95,20 @@ CROWDED = [
 TCP = [replace(case, group="tcp", tcp=True)
        for case in sized("p2p", "pingpong", 8, 768 * KIB) + sized("p2p", "stream", 8)]
 
-# The sizes between the samples above, unaligned buffers, and the remaining collectives.
+# The sizes between the samples above, and unaligned buffers.
 SWEEP = [replace(case, group="sweep") for case in [
     *sized("p2p", "pingpong", 0, *(1 << power for power in range(25))),
     *(Case("p2p", "pingpong", size, offset=3) for size in (1000, 50000, 1000000)),
-    *(case for name in ("reduce", "gather", "scatter") for case in sized("coll", name, 8, 96 * KIB))
+]]
+
+# The remaining collectives, small and large.
+COLLECTIVES = [replace(case, group="collectives", ranks=ranks) for ranks in (2, 8) for case in [
+    *sized("coll", "ibarrier"),
+    *(case for name in ("reduce", "gather", "scatter", "scan", "exscan", "gatherv", "scatterv",
+                        "allgatherv", "alltoallv", "alltoallw", "ibcast", "ialltoall",
+                        "persistent_allreduce", "user_allreduce", "neighbor_allgather",
+                        "inter_allgather")
+      for case in sized("coll", name, 8, 96 * KIB)),
 ]]
 
 # What needs no other rank: packing and unpacking, making types, and reduction kernels.
@@ -108,4 +117,4 @@ LOCAL = [replace(case, group="local", ranks=1)
                       "pack_external", "type_commit", "reduce_local")
          for case in sized("pack", name, 128, 48000, 2 * MIB)]
 
-CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP]
+CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP, *COLLECTIVES]

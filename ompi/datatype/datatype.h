@@ -10,7 +10,7 @@
 enum ompi_family {
     OMPI_FAMILY_NONE,
     OMPI_FAMILY_C_INTEGER,
-    OMPI_FAMILY_INTEGER, /* of Fortran, and MPI_AINT and its like: no logical operations */
+    OMPI_FAMILY_INTEGER, /* of Fortran: no logical operations */
     OMPI_FAMILY_REAL,
     OMPI_FAMILY_COMPLEX,
     OMPI_FAMILY_LOGICAL,

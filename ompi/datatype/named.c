@@ -11,9 +11,9 @@ static_assert(sizeof(long) == 8 && sizeof(MPI_Aint) == 8, "the formats below are
 
 /* Handle, C type of each part, parts, bytes in external32, family, format. */
 #define SCALAR_TYPES(X)                                                      \
-    X(MPI_AINT, MPI_Aint, 1, 8, INTEGER, I64)                                \
-    X(MPI_COUNT, MPI_Count, 1, 8, INTEGER, I64)                              \
-    X(MPI_OFFSET, MPI_Offset, 1, 8, INTEGER, I64)                            \
+    X(MPI_AINT, MPI_Aint, 1, 8, C_INTEGER, I64)                              \
+    X(MPI_COUNT, MPI_Count, 1, 8, C_INTEGER, I64)                            \
+    X(MPI_OFFSET, MPI_Offset, 1, 8, C_INTEGER, I64)                          \
     X(MPI_PACKED, char, 1, 1, NONE, U8)                                      \
     X(MPI_BYTE, char, 1, 1, BYTE, U8)                                        \
     X(MPI_CHAR, char, 1, 1, C_INTEGER, CHAR)                                 \

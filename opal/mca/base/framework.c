@@ -17,6 +17,7 @@ struct opal_mca_state {
     struct opal_plugin **plugins; /* when open, only the allowed ones, best first */
     size_t count;
     bool built_in_requested;
+    char **events;
     char verbose_name[];
 };
 
@@ -198,8 +199,19 @@ int opal_mca_open(struct opal_framework *framework)
     return status;
 }
 
-static bool trigger_exists(const char *trigger)
+int opal_mca_trigger(struct opal_framework *framework, const char *event)
 {
+    OPAL_MCA_LOCK();
+    int status = opal_mca_open(framework);
+    return status ? status : opal_strv_add(&framework->state->events, event);
+}
+
+static bool trigger_exists(const struct opal_mca_state *state, const char *trigger)
+{
+    for (char **event = state->events; event && *event; event++) {
+        if (strcmp(*event, trigger) == 0)
+            return true;
+    }
     if (*trigger != '/')
         return getenv(trigger) != NULL;
     glob_t found;
@@ -208,13 +220,13 @@ static bool trigger_exists(const char *trigger)
     return exists;
 }
 
-static bool is_triggered(const struct opal_plugin *plugin)
+static bool is_triggered(const struct opal_mca_state *state, const struct opal_plugin *plugin)
 {
     char **triggers = NULL;
     bool triggered = plugin->requested || !plugin->triggers ||
                      opal_strv_add_split(&triggers, plugin->triggers, ", ") || !triggers;
     for (char **trigger = triggers; !triggered && *trigger; trigger++)
-        triggered = trigger_exists(*trigger);
+        triggered = trigger_exists(state, *trigger);
     opal_strv_free(triggers);
     return triggered;
 }
@@ -238,7 +250,7 @@ int opal_mca_next(struct opal_framework *framework, size_t *position,
     while (!status && *position < framework->state->count) {
         struct opal_plugin *plugin = framework->state->plugins[(*position)++];
         bool usable = false;
-        if (is_triggered(plugin))
+        if (is_triggered(framework->state, plugin))
             status = try_plugin(framework, plugin, &usable);
         if (usable)
             return hand_out(framework, plugin, component);

@@ -20,8 +20,8 @@ struct opal_component {
     const char *name;
     int priority; /* higher wins; the parameter <framework>_<name>_priority overrides it */
     const char *help;
-    /* Optional, with commas between: environment variables, or absolute glob patterns of files.
-     * Unless the user names the component, it is opened only if one of them exists.
+    /* Optional, with commas between: environment variables, absolute glob patterns of files, or the
+     * framework's events. Unless the user names the component, it is opened only if one exists.
      */
     const char *triggers;
     const struct opal_param *params; /* optional; registered when the plugin is opened */
@@ -66,6 +66,9 @@ OPAL_MUST_CHECK int opal_mca_open(struct opal_framework *framework);
  */
 OPAL_MUST_CHECK int opal_mca_next(struct opal_framework *framework, size_t *position,
                                   const struct opal_component **component);
+
+/* Note an event that triggers components from now on. Their positions do not depend on events. */
+OPAL_MUST_CHECK int opal_mca_trigger(struct opal_framework *framework, const char *event);
 
 /* Open one component by name, triggered or not. OPAL_ERR_NOT_FOUND if it is absent or not allowed.
  */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Bad arguments and sizes that do not match give errors, and the communicator stays usable. */
-// run: ranks=2,3 coll_sm_after=0|1000000
+// run: ranks=2,3 coll_base_busy_after=0|1000000
 #include "forms.h"
 
 enum { LONG = 50000, GUARD = -7 };
@@ -113,6 +113,7 @@ int main(int argc, char **argv)
             uneven_bcast(form, 8192, extra);
             uneven_bcast(form, LONG - 1, extra);
         }
+        overfull(form, 1);
         overfull(form, 2);
         overfull(form, 200);
         int sum = 0;

@@ -118,8 +118,8 @@ int main(int argc, char **argv)
         senders_run_ahead(comm, count);
     many_under_way(comm);
     MPI_Comm_free(&comm);
-    more_communicators_than_places();
     freed_while_in_use(NONBLOCKING);
     freed_while_in_use(PERSISTENT);
+    more_communicators_than_places();
     return MPI_Finalize();
 }

@@ -7,8 +7,8 @@
 // run: ranks=6 coll=tuned coll_base_algorithm=direct|doubling,swap
 // run: ranks=7 coll=tuned coll_base_algorithm=star,binomial,bruck,tree
 // run: ranks=7 coll=tuned coll_base_algorithm=dissemination,pipeline,ring,halving
-// run: ranks=5 coll_sm_after=0 coll_base_algorithm=meet|share
-// run: ranks=3 coll_sm_after=0 coll_sm_places=0|1
+// run: ranks=5 coll_base_busy_after=0 coll_base_algorithm=meet|share
+// run: ranks=3 coll_base_busy_after=0 coll_sm_places=0|1
 #include "forms.h"
 
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Counts beyond the range of int. */
-// run: ranks=2 limit=300 coll_sm_after=1
+// run: ranks=2 limit=300 coll_base_busy_after=1
 #include "test/support/check.h"
 
 #include <sys/mman.h>

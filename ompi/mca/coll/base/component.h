@@ -7,15 +7,20 @@
 
 #define OMPI_COLL_VERSION 1
 
-/* What all ranks agree to be true of a call. */
+/* What all ranks agree to be true of a call. The first two are also the events "several_nodes" and
+ * "busy", which a component can have as triggers so as not to be opened any sooner.
+ */
 enum ompi_coll_trait {
-    OMPI_COLL_ONE_NODE = 1 << 0,
-    OMPI_COLL_BLOCKING = 1 << 1,
-    OMPI_COLL_NOT_IN_PLACE = 1 << 2,
-    OMPI_COLL_SMALL_UNIT = 1 << 3, /* it reduces elements of OMPI_COLL_UNIT_LIMIT bytes at most */
-    OMPI_COLL_FEW_RANKS = 1 << 4,  /* OMPI_COLL_RANK_LIMIT at most */
-    OMPI_COLL_TWO_RANKS = 1 << 5,
-    OMPI_COLL_ONE_WORD = 1 << 6, /* 8 bytes at most */
+    OMPI_COLL_SEVERAL_NODES = 1 << 0,
+    OMPI_COLL_BUSY = 1 << 1, /* the communicator has done coll_base_busy_after collectives */
+    OMPI_COLL_ONE_NODE = 1 << 2,
+    OMPI_COLL_TWO_RANKS = 1 << 3,
+    OMPI_COLL_FEW_RANKS = 1 << 4, /* OMPI_COLL_RANK_LIMIT at most */
+    OMPI_COLL_BLOCKING = 1 << 5,
+    OMPI_COLL_NOT_PERSISTENT = 1 << 6,
+    OMPI_COLL_NOT_IN_PLACE = 1 << 7,
+    OMPI_COLL_ONE_WORD = 1 << 8,   /* 8 bytes at most */
+    OMPI_COLL_SMALL_UNIT = 1 << 9, /* it reduces elements of OMPI_COLL_UNIT_LIMIT bytes at most */
 };
 
 enum { OMPI_COLL_UNIT_LIMIT = 128, OMPI_COLL_RANK_LIMIT = 256 };
@@ -34,6 +39,7 @@ struct ompi_coll_rule {
 
 struct ompi_coll_component {
     struct opal_component base;
+    unsigned needs;                                      /* traits, for all its rules */
     const struct ompi_coll_rule *rules[OMPI_COLL_KINDS]; /* optional; each ends with {0} */
 
     /* Optional: whether its rules can serve the call, which all ranks must answer alike. *kept

@@ -2,6 +2,8 @@
 /* Choosing an algorithm from the components' rules. */
 #include "ompi/mca/coll/base/base.h"
 
+#include <limits.h>
+
 static const char *const kind_names[OMPI_COLL_KINDS] = {
     [OMPI_COLL_BARRIER] = "barrier",
     [OMPI_COLL_BCAST] = "bcast",
@@ -22,20 +24,27 @@ static const char *const kind_names[OMPI_COLL_KINDS] = {
 };
 
 static const char *algorithms;
+static int busy_after;
 
 static const struct opal_param params[] = {
     OPAL_PARAM_STRING("coll_base_algorithm", &algorithms, "",
                       "Algorithms to use at every size, with commas between: NAME for all "
                       "collectives that have it, or COLLECTIVE:NAME. The same on all ranks"),
+    OPAL_PARAM_INT("coll_base_busy_after", &busy_after, "16", 0, INT_MAX,
+                   "How many collectives a communicator does by messages before it takes a meeting "
+                   "place in shared memory. The same on all ranks"),
     {0},
 };
 
 OPAL_FRAMEWORK(ompi_coll_framework, .name = "coll", .version = OMPI_COLL_VERSION,
                .help = "Collective operations", .params = params);
 
+/* Best first, and NULL where one is not open. */
 static const struct ompi_coll_component *components[OMPI_COLL_MAX_COMPONENTS];
 static int component_count;
-static bool loaded;
+
+/* The traits that no call has had yet, as far as they matter to which components are open. */
+static unsigned unseen = OMPI_COLL_SEVERAL_NODES | OMPI_COLL_BUSY | OMPI_COLL_ONE_NODE;
 
 /* By the parameter. */
 static struct {
@@ -68,7 +77,7 @@ static int force(const char *word, size_t length)
 {
     bool found = false;
     for (int i = 0; i < component_count; i++) {
-        for (int kind = 0; kind < OMPI_COLL_KINDS; kind++) {
+        for (int kind = 0; components[i] && kind < OMPI_COLL_KINDS; kind++) {
             const struct ompi_coll_rule *rule = components[i]->rules[kind];
             for (; rule && rule->name; rule++) {
                 if (!names_rule(word, length, kind_names[kind], rule->name))
@@ -87,27 +96,46 @@ static int force(const char *word, size_t length)
     return OPAL_OK;
 }
 
-static OPAL_COLD int load(void)
+static int force_all(void)
 {
-    size_t position = 0;
-    for (component_count = 0; component_count < OMPI_COLL_MAX_COMPONENTS; component_count++) {
-        const struct opal_component *next;
-        int status = opal_mca_next(&ompi_coll_framework, &position, &next);
-        if (status)
-            return status;
-        if (!next)
-            break;
-        components[component_count] = (const struct ompi_coll_component *)next;
-    }
-    for (const char *word = algorithms; word && *word; word += strspn(word, ", ")) {
+    int status = OPAL_OK;
+    for (const char *word = algorithms; !status && *word; word += strspn(word, ", ")) {
         size_t length = strcspn(word, ", ");
-        int status = length ? force(word, length) : OPAL_OK;
-        if (status)
-            return status;
+        status = length ? force(word, length) : OPAL_OK;
         word += length;
     }
-    loaded = true;
-    return OPAL_OK;
+    return status;
+}
+
+static int open_triggered(void)
+{
+    for (size_t position = 0;;) {
+        const struct opal_component *next;
+        int status = opal_mca_next(&ompi_coll_framework, &position, &next);
+        if (status || !next || position > OMPI_COLL_MAX_COMPONENTS)
+            return status;
+        components[position - 1] = (const struct ompi_coll_component *)next;
+        component_count = OPAL_MAX(component_count, (int)position);
+    }
+}
+
+/* Opening a plugin takes longer than all the collectives of many a short job. */
+static OPAL_COLD int open_for(unsigned traits)
+{
+    bool forcing = algorithms && *algorithms;
+    unsigned news = forcing ? unseen : traits & unseen;
+    int status = OPAL_OK;
+    if (news & OMPI_COLL_SEVERAL_NODES)
+        status = opal_mca_trigger(&ompi_coll_framework, "several_nodes");
+    if (!status && news & OMPI_COLL_BUSY)
+        status = opal_mca_trigger(&ompi_coll_framework, "busy");
+    if (!status)
+        status = open_triggered();
+    if (!status && forcing)
+        status = force_all();
+    if (!status)
+        unseen &= ~news;
+    return status;
 }
 
 void ompi_coll_team_clear(struct ompi_coll_team *team)
@@ -119,21 +147,17 @@ void ompi_coll_team_clear(struct ompi_coll_team *team)
 
 static unsigned traits_of(const struct ompi_coll_call *call)
 {
+    const struct ompi_coll_team *team = call->team;
     const struct ompi_reducer *reducer = &call->schedule->reducer;
-    unsigned traits = call->team->one_node ? OMPI_COLL_ONE_NODE : 0;
-    if (call->team->size <= OMPI_COLL_RANK_LIMIT)
-        traits |= OMPI_COLL_FEW_RANKS;
-    if (call->team->size == 2)
-        traits |= OMPI_COLL_TWO_RANKS;
-    if (call->bytes <= sizeof(uint64_t))
-        traits |= OMPI_COLL_ONE_WORD;
-    if (ompi_coll_is_blocking(call))
-        traits |= OMPI_COLL_BLOCKING;
-    if (!call->in_place)
-        traits |= OMPI_COLL_NOT_IN_PLACE;
-    if (!reducer->op || reducer->unit <= OMPI_COLL_UNIT_LIMIT)
-        traits |= OMPI_COLL_SMALL_UNIT;
-    return traits;
+    return (team->one_node ? OMPI_COLL_ONE_NODE : OMPI_COLL_SEVERAL_NODES) |
+           (call->number >= (uint32_t)busy_after) * OMPI_COLL_BUSY |
+           (team->size == 2) * OMPI_COLL_TWO_RANKS |
+           (team->size <= OMPI_COLL_RANK_LIMIT) * OMPI_COLL_FEW_RANKS |
+           ompi_coll_is_blocking(call) * OMPI_COLL_BLOCKING |
+           !call->schedule->form.persistent * OMPI_COLL_NOT_PERSISTENT |
+           !call->in_place * OMPI_COLL_NOT_IN_PLACE |
+           (call->bytes <= sizeof(uint64_t)) * OMPI_COLL_ONE_WORD |
+           (!reducer->op || reducer->unit <= OMPI_COLL_UNIT_LIMIT) * OMPI_COLL_SMALL_UNIT;
 }
 
 static bool is_within_limits(const struct ompi_coll_rule *rule, const struct ompi_coll_call *call)
@@ -142,24 +166,24 @@ static bool is_within_limits(const struct ompi_coll_rule *rule, const struct omp
            (!rule->max_bytes || call->bytes <= rule->max_bytes);
 }
 
-static bool serves(int index, const struct ompi_coll_call *call)
+static inline bool serves(int index, const struct ompi_coll_call *call, unsigned missing)
 {
     const struct ompi_coll_component *component = components[index];
-    if (component->serves && !component->serves(call, &call->team->kept[index]))
+    if (component->needs & missing ||
+        (component->serves && !component->serves(call, &call->team->kept[index])))
         return false;
     call->team->chosen = index;
     return true;
 }
 
-static const struct ompi_coll_rule *choose(const struct ompi_coll_call *call)
+static const struct ompi_coll_rule *choose(const struct ompi_coll_call *call, unsigned missing)
 {
-    unsigned missing = ~traits_of(call);
     const struct ompi_coll_rule *rule = forced[call->kind].rule;
-    if (rule && !(rule->needs & missing) && serves(forced[call->kind].component, call))
+    if (rule && !(rule->needs & missing) && serves(forced[call->kind].component, call, missing))
         return rule;
     for (int i = 0; i < component_count; i++) {
-        rule = components[i]->rules[call->kind];
-        if (!rule || !serves(i, call))
+        rule = components[i] ? components[i]->rules[call->kind] : NULL;
+        if (!rule || !serves(i, call, missing))
             continue;
         for (; rule->name; rule++)
             if (!(rule->needs & missing) && is_within_limits(rule, call))
@@ -170,12 +194,13 @@ static const struct ompi_coll_rule *choose(const struct ompi_coll_call *call)
 
 static void plan_by_rule(const struct ompi_coll_call *call)
 {
-    int status = loaded ? OPAL_OK : load();
+    unsigned traits = traits_of(call);
+    int status = traits & unseen ? open_for(traits) : OPAL_OK;
     if (status) {
         ompi_coll_fail(call->schedule, status);
         return;
     }
-    const struct ompi_coll_rule *rule = choose(call);
+    const struct ompi_coll_rule *rule = choose(call, ~traits);
     if (!rule) {
         ompi_coll_fail(call->schedule,
                        opal_fail(MPI_ERR_UNSUPPORTED_OPERATION,

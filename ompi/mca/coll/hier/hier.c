@@ -104,7 +104,7 @@ static void *survey(struct ompi_comm *comm)
 
 static bool serves(const struct ompi_coll_call *call, void **kept)
 {
-    if (call->team->one_node || call->team->members)
+    if (call->team->members)
         return false;
     if (!*kept && !(*kept = survey(call->team->comm)))
         ompi_coll_fail(call->schedule, opal_fail_memory());
@@ -249,7 +249,9 @@ const struct ompi_coll_component mca_coll_hier_component = {
              .version = OMPI_COLL_VERSION,
              .name = "hier",
              .priority = 70,
-             .help = "Through a leader on each node, for communicators that span nodes"},
+             .help = "Through a leader on each node, for communicators that span nodes",
+             .triggers = "several_nodes"},
+    .needs = OMPI_COLL_SEVERAL_NODES,
     .rules =
         {
             [OMPI_COLL_BARRIER] = barrier_rules,

@@ -2,18 +2,27 @@
 /* What each collective posts and reads in a meeting. */
 #include "ompi/mca/coll/sm/meeting.h"
 
-static void write_piece(const struct ompi_sm_meeting *meeting, struct ompi_cursor piece, char *to)
+static bool is_bulk(struct ompi_cursor piece)
 {
-    if (meeting->rounds > 1 && !piece.type && (uintptr_t)to % OPAL_CACHE_LINE == 0)
-        ompi_copy_to_shared(&meeting->place->copier, to, ompi_cursor_run(&piece),
-                            ompi_cursor_left(&piece));
-    else
-        ompi_cursor_pack(&piece, to, ompi_cursor_left(&piece));
+    return !piece.type && ompi_cursor_left(&piece) > 4096;
 }
 
-static void read_piece(struct ompi_cursor piece, const char *from)
+static inline void write_piece(const struct ompi_sm_meeting *meeting, struct ompi_cursor piece,
+                               char *to)
 {
-    ompi_cursor_unpack(&piece, from, ompi_cursor_left(&piece));
+    size_t size = ompi_cursor_left(&piece);
+    if (is_bulk(piece) && (uintptr_t)to % OPAL_CACHE_LINE == 0)
+        ompi_copy_to_shared(&meeting->place->copier, to, ompi_cursor_run(&piece), size);
+    else
+        ompi_cursor_pack(&piece, to, size);
+}
+
+static inline void read_piece(struct ompi_cursor piece, const char *from)
+{
+    if (is_bulk(piece))
+        ompi_copy_from_shared(ompi_cursor_run(&piece), from, ompi_cursor_left(&piece));
+    else
+        ompi_cursor_unpack(&piece, from, ompi_cursor_left(&piece));
 }
 
 static char *own_post(const struct ompi_sm_meeting *meeting, size_t index)

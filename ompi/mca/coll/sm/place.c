@@ -63,7 +63,7 @@ static bool map_memory(struct ompi_sm_place *place, struct opal_shm_address addr
     if (team->rank == 0)
         return !opal_shm_create(memory, "coll", size) &&
                !opal_shm_reserve(memory, 0, lobby + share);
-    return address.pid && !opal_shm_attach(memory, address, size) &&
+    return !opal_shm_attach(memory, address, size) &&
            !opal_shm_reserve(memory, lobby + (size_t)team->rank * share, share);
 }
 
@@ -98,9 +98,10 @@ struct ompi_sm_place *ompi_sm_place_create(const struct ompi_coll_call *call, in
     }
     if (place && call->team->rank == 0 && (ready = map_memory(place, address)))
         address = place->memory.address;
-    if (confer(call, OMPI_COLL_BCAST, &address, sizeof address) && place && call->team->rank != 0)
+    bool offered = confer(call, OMPI_COLL_BCAST, &address, sizeof address) && address.pid;
+    if (offered && place && call->team->rank != 0)
         ready = map_memory(place, address);
-    if (!confer(call, OMPI_COLL_ALLREDUCE, &ready, sizeof ready) || !ready || !place) {
+    if (!offered || !confer(call, OMPI_COLL_ALLREDUCE, &ready, sizeof ready) || !ready || !place) {
         ompi_sm_place_destroy(place);
         return NULL;
     }

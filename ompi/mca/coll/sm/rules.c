@@ -8,6 +8,7 @@
 
 enum {
     KIB = 1024,
+    WASTE_LIMIT = 4,
     PAIR = OMPI_COLL_BLOCKING | OMPI_COLL_TWO_RANKS | OMPI_COLL_ONE_WORD,
     RETRY_INTERVAL = 1021, /* a prime, so that no loop of calls always steps over it */
 };
@@ -15,12 +16,9 @@ enum {
 static_assert(OMPI_COLL_RANK_LIMIT * OMPI_COLL_UNIT_LIMIT <= OMPI_SM_MAX_POST,
               "a post has room for an element for each rank");
 
-static int first_call, max_places;
+static int max_places;
 
 static const struct opal_param params[] = {
-    OPAL_PARAM_INT("coll_sm_after", &first_call, "16", 0, INT_MAX,
-                   "How many collectives a communicator does by messages before it takes a meeting "
-                   "place. The same on all ranks"),
     OPAL_PARAM_INT("coll_sm_places", &max_places, "16", 0, INT_MAX,
                    "Most meeting places of one rank, which take up to 292 KiB a rank each"),
     {0},
@@ -29,29 +27,36 @@ static const struct opal_param params[] = {
 /* Kept with a team that has asked for a place, and has none. */
 static char placeless;
 
-/* Persistent calls may start in a different order on each rank, so they cannot queue for a place.
+/* A place costs as much as a thousand small collectives. Once several have been given up after less
+ * use than that, communicators must first show that they last.
  */
-static bool serves(const struct ompi_coll_call *call, void **kept)
+static int wasted;
+
+static OPAL_NOINLINE bool ask_for_place(const struct ompi_coll_call *call, void **kept)
 {
-    static _Thread_local bool asking;
-    if (call->schedule->form.persistent)
+    static _Thread_local bool asking; /* which takes collectives too */
+    if (asking || !ompi_coll_is_blocking(call) || (*kept && call->number % RETRY_INTERVAL))
         return false;
-    if (OPAL_LIKELY(*kept && *kept != &placeless))
-        return true;
-    if (!call->team->one_node || call->number < (uint32_t)first_call ||
-        (*kept && call->number % RETRY_INTERVAL) || !ompi_coll_is_blocking(call) || asking)
-        return false;
+    bool willing = wasted < WASTE_LIMIT || call->number >= RETRY_INTERVAL;
     asking = true;
-    struct ompi_sm_place *place = ompi_sm_place_create(call, max_places);
+    struct ompi_sm_place *place = ompi_sm_place_create(call, willing ? max_places : 0);
     asking = false;
     *kept = place ? (void *)place : &placeless;
     return place != NULL;
 }
 
+static bool serves(const struct ompi_coll_call *call, void **kept)
+{
+    return OPAL_LIKELY(*kept && *kept != &placeless) || ask_for_place(call, kept);
+}
+
 static void release(void *kept)
 {
-    if (kept != &placeless)
-        ompi_sm_place_destroy(kept);
+    struct ompi_sm_place *place = kept;
+    if (kept == &placeless)
+        return;
+    wasted += wasted < WASTE_LIMIT && place->posted + place->turn < RETRY_INTERVAL;
+    ompi_sm_place_destroy(place);
 }
 
 static const struct ompi_coll_rule barrier_rules[] = {
@@ -84,7 +89,7 @@ static const struct ompi_coll_rule reduce_rules[] = {
 static const struct ompi_coll_rule allreduce_rules[] = {
     {"pair", ompi_sm_pair, PAIR},
     {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 2},
-    {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 8, .max_bytes = 8 * KIB},
+    {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 8, .max_bytes = 16 * KIB},
     {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_bytes = KIB},
     {"share", ompi_sm_reduce_shared, OMPI_COLL_SMALL_UNIT | OMPI_COLL_FEW_RANKS},
     {0},
@@ -107,7 +112,10 @@ const struct ompi_coll_component mca_coll_sm_component = {
              .name = "sm",
              .priority = 50,
              .help = "Meetings in shared memory, for the ranks of one node",
+             .triggers = "busy",
              .params = params},
+    /* Persistent calls may start in a different order on each rank, so they cannot queue. */
+    .needs = OMPI_COLL_ONE_NODE | OMPI_COLL_BUSY | OMPI_COLL_NOT_PERSISTENT,
     .rules =
         {
             [OMPI_COLL_BARRIER] = barrier_rules,
