@@ -70,7 +70,7 @@ struct ompi_half {
 
 /* With replace, both halves have the same buffer. */
 int ompi_sendrecv(const struct ompi_half *send, const struct ompi_half *receive, bool replace,
-                  struct ompi_comm *comm, MPI_Status *status);
+                  struct ompi_comm *comm, MPI_Status *result);
 int ompi_isendrecv(const struct ompi_half *send, const struct ompi_half *receive, bool replace,
                    struct ompi_comm *comm, struct ompi_request **request);
 
@@ -87,7 +87,7 @@ static inline bool ompi_message_is_valid(MPI_Message handle)
 
 int ompi_mrecv(void *buffer, int64_t count, const struct ompi_datatype *type, MPI_Message *message,
                MPI_Status *status);
-int ompi_imrecv(void *buffer, int64_t count, const struct ompi_datatype *type, MPI_Message *message,
+int ompi_imrecv(void *buffer, int64_t count, const struct ompi_datatype *type, MPI_Message *handle,
                 struct ompi_request **request);
 
 /* slot is where the process, a communicator or a session keeps its buffer. */

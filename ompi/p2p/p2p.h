@@ -15,7 +15,7 @@ void ompi_p2p_flush(void);
 
 /* Wait for the messages in a buffer of MPI_Bsend, which may be NULL, and detach it. */
 struct ompi_bsend_buffer;
-void ompi_bsend_close(struct ompi_bsend_buffer **buffer);
+void ompi_bsend_close(struct ompi_bsend_buffer **slot);
 
 /* A communicator has several planes, and messages match only within one. */
 enum ompi_plane {

@@ -6,7 +6,7 @@
 #include "opal/util/error.h"
 
 /* Have peers wake this process through a zeroed doorbell in shared memory; with NULL, no longer. */
-void ompi_sleep_use_doorbell(struct ompi_doorbell *bell);
+void ompi_sleep_use_doorbell(struct ompi_doorbell *shared);
 
 /* Also wake when a descriptor is readable. A transport with many gives its epoll descriptor. */
 OPAL_MUST_CHECK int ompi_sleep_watch(int fd);

@@ -55,7 +55,7 @@ int ompi_complete_all(enum ompi_completion how, int count, const MPI_Request *ha
 int ompi_complete_some(enum ompi_completion how, int count, const MPI_Request *handles,
                        int *done_count, int *indices, MPI_Status *statuses);
 
-int ompi_grequest_start(MPI_Grequest_query_function *query, MPI_Grequest_free_function *release,
-                        MPI_Grequest_cancel_function *cancel, void *state,
+int ompi_grequest_start(MPI_Grequest_query_function *on_query, MPI_Grequest_free_function *on_free,
+                        MPI_Grequest_cancel_function *on_cancel, void *state,
                         struct ompi_request **request);
 int ompi_grequest_complete(struct ompi_request *request);

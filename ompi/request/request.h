@@ -86,8 +86,8 @@ static inline int ompi_request_error(struct ompi_request *request)
     return request->status.MPI_ERROR;
 }
 
-/* For the describe function of a wait. */
-void ompi_request_describe(const void *request, struct ompi_wait_report *report);
+/* The describe function of a wait whose subject is a request. */
+void ompi_request_describe(const void *subject, struct ompi_wait_report *report);
 
 /* Block until the request is complete. */
 static inline void ompi_request_await(const struct ompi_request *request)

@@ -21,7 +21,7 @@ static void null_requests(void)
     CHECK_EQ(count, MPI_UNDEFINED);
     MPI_Request_free(&requests[1]);
 
-    MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &requests[0]);
+    MPI_Irecv(NULL, 0, MPI_DATATYPE_NULL, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &requests[0]);
     MPI_Test(&requests[0], &flag, &status);
     CHECK(flag && requests[0] == MPI_REQUEST_NULL);
     check_status(&status, MPI_PROC_NULL, MPI_ANY_TAG, 0);
