@@ -46,3 +46,5 @@ nobase_api_HEADERS += opal/util/copy.h
 
 libstarling_opal_la_SOURCES += %D%/net/net.c
 nobase_api_HEADERS += %D%/net/net.h
+
+libstarling_opal_la_SOURCES += %D%/util/namespaces.h %D%/util/siphash.h %D%/util/siphash.c

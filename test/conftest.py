@@ -7,23 +7,61 @@ ending with status 0 and no output, and says in comments how to run it:
     // run: ranks=1,3,8 limit=30 btl=sm|tcp
 
 That is one test for each combination. Names other than ranks and limit are MCA parameters.
+One combination of each program runs again over TCP, and for some programs over libfabric and on
+three nodes. With --over WAY, all combinations run that way instead.
 """
+import contextlib
+import functools
 import itertools
+import os
 import re
 
 import pytest
 
 pytest.register_assert_rewrite("starling")
-from starling import SOURCE, internal_program, mpi_program, mpirun, run  # noqa: E402
+from starling import SOURCE, STAGE, internal_program, mpi_program, mpirun, run  # noqa: E402
+from testbed import cluster_of  # noqa: E402
+
+TRANSPORTS = {
+    "sm": {},
+    "tcp": {"btl": "tcp"},
+    "ofi": {"btl": "ofi", "btl_ofi_provider": os.environ.get("STARLING_TEST_PROVIDER", "tcp")},
+}
+# The programs that run every way. They are the seeded models, and those that strain a transport.
+EVERY_WAY = {
+    "pt2pt/matching", "pt2pt/sizes", "pt2pt/traffic", "pt2pt/modes", "pt2pt/flood", "pt2pt/idle",
+    "pt2pt/threads", "datatype/random_types", "datatype/different_layouts", "coll/model",
+    "coll/same_bits", "comm/inter", "comm/split_type", "environment/sessions",
+}
+SAMPLE_RANKS = 6  # the combination that runs again is the first with about this many
+at_end = contextlib.ExitStack()
 
 
 def run_unit(path):
     run(internal_program(path))
 
 
-def run_mpi(path, ranks, limit=60, **parameters):
-    settings = [word for pair in parameters.items() for word in ("--mca", *pair)]
-    result = mpirun("-n", ranks, *settings, mpi_program(path), limit=int(limit))
+@functools.cache
+def three_nodes():
+    return at_end.enter_context(cluster_of(3))
+
+
+def uneven_hosts(ranks):
+    """Seven ranks are 4, 2 and 1."""
+    second, third = max(ranks // 3, ranks > 1), int(ranks > 3)
+    counts = ranks - second - third, second, third
+    return ",".join(f"node{i}:{count:d}" for i, count in enumerate(counts, 1) if count)
+
+
+def run_mpi(path, ranks, limit=60, over="sm", **parameters):
+    if over == "ofi" and not any(STAGE.glob("**/mca_btl_ofi.so")):
+        pytest.skip("built without libfabric")
+    parameters.update(TRANSPORTS.get(over, {}))
+    words = [word for pair in parameters.items() for word in ("--mca", *pair)]
+    launch = mpirun
+    if over == "nodes":
+        launch = functools.partial(three_nodes().mpirun, "--host", uneven_hosts(int(ranks)))
+    result = launch("-n", ranks, *words, mpi_program(path), limit=int(limit))
     assert result.stdout + result.stderr == ""
 
 
@@ -51,13 +89,28 @@ class UnitProgram(pytest.File):
 
 
 class MpiProgram(pytest.File):
+    def runs(self, listed):
+        if way := self.config.getoption("over"):
+            return [{**settings, "over": way} for settings in listed]
+        sample = max(listed, key=lambda settings: -abs(int(settings["ranks"]) - SAMPLE_RANKS))
+        if sample["ranks"] == "1":
+            return listed
+        everywhere = f"{self.path.parent.name}/{self.path.stem}" in EVERY_WAY
+        ways = ["tcp", "ofi", "nodes"] if everywhere else ["tcp"]
+        return listed + [{**sample, "over": way} for way in ways]
+
     def collect(self):
         rows = re.findall(r"^// run: (.*)$", self.path.read_text(), re.MULTILINE)
         assert rows, f"{self.path} has no '// run:' line"
-        for settings in itertools.chain(*map(combinations, rows)):
+        for settings in self.runs([*itertools.chain(*map(combinations, rows))]):
             name = " ".join(f"{key}={value}" for key, value in settings.items())
             yield ProgramRun.from_parent(
                 self, name=name, action=lambda chosen=settings: run_mpi(self.path, **chosen))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--over", choices=[*TRANSPORTS, "nodes"],
+                     help="run the programs in test/mpi over one transport, or on three nodes")
 
 
 def pytest_collect_file(file_path, parent):
@@ -69,6 +122,7 @@ def pytest_collect_file(file_path, parent):
 
 
 def pytest_unconfigure(config):
+    at_end.close()
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter:
         def count(*outcomes):

@@ -24,8 +24,9 @@ static struct {
 } config;
 
 static const struct opal_param params[] = {
-    OPAL_PARAM_STRING("btl_tcp_if_include", &config.include, "",
-                      "The only interfaces to use, by name, pattern or subnet: eth0,ib*,10.1.0.0/16"),
+    OPAL_PARAM_STRING(
+        "btl_tcp_if_include", &config.include, "",
+        "The only interfaces to use, by name, pattern or subnet: eth0,ib*,10.1.0.0/16"),
     OPAL_PARAM_STRING("btl_tcp_if_exclude", &config.exclude, "",
                       "Interfaces not to use, in the same form"),
     OPAL_PARAM_INT("btl_tcp_port_min_v4", &config.first_port, "0", 0, LAST_PORT,
@@ -157,7 +158,8 @@ static int add_chosen(const struct ifaddrs *interfaces, bool loopback, uint16_t 
         int status = is_listed(config.include, i, &included);
         if (status || (status = is_listed(config.exclude, i, &excluded)))
             return status;
-        if (excluded || (*config.include && !included) || addresses->count == OPAL_NET_MAX_ADDRESSES)
+        if (excluded || (*config.include && !included) ||
+            addresses->count == OPAL_NET_MAX_ADDRESSES)
             continue;
         struct opal_net_address *address = &addresses->items[addresses->count++];
         *address = from_socket(i->ifa_addr);
@@ -206,7 +208,8 @@ static int close_keeping_errno(int fd)
 
 static int listen_on(int port)
 {
-    union socket_address any = {.v6 = {.sin6_family = AF_INET6, .sin6_port = htons((uint16_t)port)}};
+    union socket_address any = {
+        .v6 = {.sin6_family = AF_INET6, .sin6_port = htons((uint16_t)port)}};
     int fd = make_socket(AF_INET6);
     if (fd >= 0)
         set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
@@ -229,7 +232,8 @@ int opal_net_listen(int *fd, struct opal_net_addresses *addresses)
     while ((*fd = listen_on(port)) < 0 && errno == EADDRINUSE && port < last)
         port++;
     if (*fd < 0 && port)
-        return opal_fail_errno("cannot listen on any TCP port from %d to %d", config.first_port, last);
+        return opal_fail_errno("cannot listen on any TCP port from %d to %d", config.first_port,
+                               last);
     if (*fd < 0)
         return opal_fail_errno("cannot listen on a TCP port");
     if ((status = list_addresses(*fd, addresses)))
@@ -237,13 +241,25 @@ int opal_net_listen(int *fd, struct opal_net_addresses *addresses)
     return status;
 }
 
-bool opal_net_is_welcome(int fd, const struct opal_net_addresses *addresses)
+struct opal_net_address opal_net_local_address(int fd)
 {
     union socket_address local = {0};
-    if (getsockname(fd, &local.any, &(socklen_t){sizeof local}))
-        return false;
+    getsockname(fd, &local.any, &(socklen_t){sizeof local});
+    return from_socket(&local.any);
+}
+
+struct opal_net_address opal_net_remote_address(int fd)
+{
+    union socket_address remote = {0};
+    getpeername(fd, &remote.any, &(socklen_t){sizeof remote});
+    return from_socket(&remote.any);
+}
+
+bool opal_net_is_welcome(int fd, const struct opal_net_addresses *addresses)
+{
+    struct opal_net_address local = opal_net_local_address(fd);
     for (uint32_t i = 0; i < addresses->count; i++)
-        if (common_bits(addresses->items[i], from_socket(&local.any)) == IP_BITS)
+        if (common_bits(addresses->items[i], local) == IP_BITS)
             return true;
     return false;
 }
@@ -311,4 +327,16 @@ void opal_net_tune(int fd, double silence_seconds)
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, interval);
     set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, interval);
     set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, PROBES);
+}
+
+/* TCP_USER_TIMEOUT would also break a connection whose reader is merely stopped. */
+int opal_net_check_silence(int fd, double silence_seconds)
+{
+    struct tcp_info info;
+    if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}))
+        return OPAL_OK;
+    double silence = OPAL_MIN(info.tcpi_last_ack_recv, info.tcpi_last_data_recv) / 1000.0;
+    if ((info.tcpi_retransmits || info.tcpi_probes > 1) && silence > silence_seconds)
+        return opal_fail(OPAL_ERR_TIMEOUT, "it has not answered for %.0f s", silence);
+    return OPAL_OK;
 }

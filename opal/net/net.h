@@ -25,6 +25,10 @@ struct opal_net_addresses {
  */
 OPAL_MUST_CHECK int opal_net_listen(int *fd, struct opal_net_addresses *addresses);
 
+/* The two ends of a connection. */
+struct opal_net_address opal_net_local_address(int fd);
+struct opal_net_address opal_net_remote_address(int fd);
+
 /* Whether a connection that the listener accepted came to one of those addresses. */
 bool opal_net_is_welcome(int fd, const struct opal_net_addresses *addresses);
 
@@ -41,6 +45,11 @@ OPAL_MUST_CHECK int opal_net_connect_result(int fd);
  * machine is silent for that long.
  */
 void opal_net_tune(int fd, double silence_seconds);
+
+/* Fail if the other machine has been silent for that long while data is in flight, which TCP would
+ * retry for a quarter of an hour.
+ */
+OPAL_MUST_CHECK int opal_net_check_silence(int fd, double silence_seconds);
 
 /* "10.0.0.1:80" or "[fd00::1]:80", and back. */
 struct opal_net_text {

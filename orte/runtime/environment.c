@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Where a program is, where it runs, and what is in its environment. */
+#include "opal/util/namespaces.h"
 #include "opal/util/strv.h"
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/job.h"
@@ -155,6 +156,7 @@ static int describe_job(const struct orte_job *job, uint32_t index, struct orte_
         (status = describe_psets(job, &app->env)) ||
         (status = opal_env_set(&app->env, "OMPI_COMMAND", "%s", basename(argv[0]))) ||
         (status = set_joined(&app->env, "OMPI_ARGV", argv + 1)) ||
+        (status = opal_env_set(&app->env, OPAL_ENV_NAMESPACES, "%ju", opal_namespaces())) ||
         (status = opal_env_set(&app->env, "OMPI_MCA_initial_wdir", "%s", app->directory)))
         return status;
     return opal_env_set(&app->env, ORTE_ENV_DAEMON, "%s", orte_daemon.contact);

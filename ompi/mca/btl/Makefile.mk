@@ -8,3 +8,11 @@ mca_LTLIBRARIES += %D%/mca_btl_sm.la
 	%D%/sm/receive.c %D%/sm/send.c %D%/sm/sm.c
 %C%_mca_btl_sm_la_LDFLAGS = $(mca_ldflags)
 %C%_mca_btl_sm_la_LIBADD = $(ompi_lib)
+
+libstarling_ompi_la_SOURCES += %D%/base/fallback.c %D%/base/network.h %D%/base/network.c
+
+mca_LTLIBRARIES += %D%/mca_btl_tcp.la
+%C%_mca_btl_tcp_la_SOURCES = %D%/tcp/tcp.h %D%/tcp/connection.c %D%/tcp/dial.c \
+	%D%/tcp/greeting.c %D%/tcp/listen.c %D%/tcp/receive.c %D%/tcp/send.c %D%/tcp/tcp.c
+%C%_mca_btl_tcp_la_LDFLAGS = $(mca_ldflags)
+%C%_mca_btl_tcp_la_LIBADD = $(ompi_lib)

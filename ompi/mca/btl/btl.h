@@ -86,8 +86,9 @@ struct ompi_btl_component {
     int (*open)(void);
     void (*close)(void);
 
-    /* Set peer->link, or fail with OPAL_ERR_UNREACHABLE to let the next transport try. It must not
-     * wait for the peer to call MPI.
+    /* Set peer->link, or fail with OPAL_ERR_UNREACHABLE to let the next transport try, or with
+     * OPAL_ERR_NOT_FOUND if the peer has not opened this one. It must not wait for the peer to call
+     * MPI.
      */
     int (*connect)(struct ompi_peer *peer);
 

@@ -79,9 +79,11 @@ static void free_packet(struct ompi_packet *packet)
 
 void ompi_btl_send_control(struct ompi_peer *peer, struct ompi_header header)
 {
-    int status = peer->btl ? OPAL_OK : ompi_btl_try_connect(peer);
-    if (status && header.kind == OMPI_PACKET_CREDIT)
+    if (!peer->btl && header.kind == OMPI_PACKET_CREDIT && ompi_btl_try_connect(peer)) {
+        peer->owed += (int64_t)header.amount;
         return; /* a sender may be gone before its last messages are read */
+    }
+    int status = peer->btl ? OPAL_OK : ompi_btl_reach(peer);
     if (status)
         ompi_btl_fatal(status);
 

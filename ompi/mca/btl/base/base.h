@@ -4,15 +4,27 @@
 
 #include "ompi/mca/btl/btl.h"
 
-/* Open further transports, best first, until one has the range. */
+/* Open further transports, best first, until one has the range. For the network, open all, since
+ * nodes may differ in their hardware. Peers learn of them at the next ompi_rte_commit().
+ */
 OPAL_MUST_CHECK int ompi_btl_open(enum ompi_btl_range range);
+OPAL_MUST_CHECK int ompi_btl_open_named(const char *name);
 void ompi_btl_close(void);
 
-/* Choose the best transport that reaches the peer. If none does, the peer has probably failed, and
- * the second form gives the launcher a moment to end the job for that, the real cause.
- */
+/* Choose the best open transport that reaches the peer. Fails as the last one did. */
 OPAL_MUST_CHECK int ompi_btl_try_connect(struct ompi_peer *peer);
+
+/* The same, but TCP takes over where shared memory fails. If nothing works, the peer has probably
+ * failed, and the second form gives the launcher a moment to end the job for that, the real cause.
+ */
+OPAL_MUST_CHECK int ompi_btl_reach(struct ompi_peer *peer);
 OPAL_MUST_CHECK int ompi_btl_connect(struct ompi_peer *peer);
+
+/* That takeover. It is prepared while only shared memory is open, and cancelled by a network. */
+void ompi_btl_fallback_prepare(void);
+void ompi_btl_fallback_cancel(void);
+void ompi_btl_fallback_close(void);
+OPAL_MUST_CHECK int ompi_btl_fallback_connect(struct ompi_peer *peer);
 
 extern const struct ompi_btl_component ompi_btl_self;
 

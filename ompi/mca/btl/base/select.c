@@ -36,6 +36,11 @@ static bool never_now(struct ompi_peer *peer, uint64_t context, struct ompi_enve
 
 static int open_one(const struct ompi_btl_component *btl)
 {
+    for (size_t i = 0; i < transports.count; i++)
+        if (transports.open[i].open == btl->open)
+            return OPAL_OK;
+    if (transports.count == MOST_TRANSPORTS)
+        return opal_fail(OPAL_ERR_NO_RESOURCE, "cannot use over %d transports", MOST_TRANSPORTS);
     int status = btl->open();
     if (status == OPAL_ERR_UNSUPPORTED &&
         !opal_mca_requested(&ompi_btl_framework, btl->base.name)) {
@@ -49,6 +54,8 @@ static int open_one(const struct ompi_btl_component *btl)
     if (!copy->send_now)
         copy->send_now = never_now;
     transports.range = OPAL_MAX(transports.range, btl->range);
+    if (btl->range == OMPI_BTL_NETWORK)
+        ompi_btl_fallback_cancel();
     opal_verbose(&ompi_btl_framework, 1, "using %s", btl->base.name);
     return OPAL_OK;
 }
@@ -56,18 +63,28 @@ static int open_one(const struct ompi_btl_component *btl)
 int ompi_btl_open(enum ompi_btl_range range)
 {
     int status = opal_mca_open(&ompi_btl_framework);
-    while (!status && transports.range < range && transports.count < MOST_TRANSPORTS) {
+    while (!status && (transports.range < range || range == OMPI_BTL_NETWORK)) {
         const struct opal_component *next;
         status = opal_mca_next(&ompi_btl_framework, &transports.position, &next);
         if (status || !next)
             break;
         status = open_one((const struct ompi_btl_component *)next);
     }
+    if (!status && transports.range == OMPI_BTL_NODE)
+        ompi_btl_fallback_prepare();
     return status;
+}
+
+int ompi_btl_open_named(const char *name)
+{
+    const struct opal_component *component;
+    int status = opal_mca_find(&ompi_btl_framework, name, &component);
+    return status ? status : open_one((const struct ompi_btl_component *)component);
 }
 
 void ompi_btl_close(void)
 {
+    ompi_btl_fallback_close();
     while (transports.count)
         transports.open[--transports.count].close();
     transports.position = 0;
@@ -83,28 +100,39 @@ static void wait_for_launcher(void)
 
 int ompi_btl_try_connect(struct ompi_peer *peer)
 {
-    char reasons[512] = "no transport is selected";
+    char reasons[1536] = "no transport is selected";
     size_t length = 0;
+    int status = OPAL_ERR_UNREACHABLE;
     for (size_t i = 0; i < transports.count; i++) {
         const struct ompi_btl_component *btl = &transports.open[i];
-        int status = btl->connect(peer);
+        status = btl->connect(peer);
         if (!status) {
             opal_verbose(&ompi_btl_framework, 2, "%s by %s", opal_name_print(peer->name).text,
                          btl->base.name);
             peer->btl = btl;
         }
-        if (status != OPAL_ERR_UNREACHABLE)
+        if (status != OPAL_ERR_UNREACHABLE && status != OPAL_ERR_NOT_FOUND)
             return status;
         length += (size_t)snprintf(reasons + length, sizeof reasons - length, "%s%s: %s",
                                    length ? "; " : "", btl->base.name, opal_error_text());
         length = OPAL_MIN(length, sizeof reasons - 1);
     }
-    return opal_fail(OPAL_ERR_UNREACHABLE, "cannot reach rank %u (%s)", peer->name.vpid, reasons);
+    return opal_fail(status, "cannot reach rank %u (%s)", peer->name.vpid, reasons);
+}
+
+int ompi_btl_reach(struct ompi_peer *peer)
+{
+    int status = ompi_btl_try_connect(peer);
+    bool untried = status == OPAL_ERR_NOT_FOUND ||
+                   (status == OPAL_ERR_UNREACHABLE && transports.range == OMPI_BTL_NODE);
+    if (untried && transports.open[0].range == OMPI_BTL_NODE && ompi_rte_is_local(peer->name))
+        return ompi_btl_fallback_connect(peer);
+    return status == OPAL_ERR_NOT_FOUND ? OPAL_ERR_UNREACHABLE : status;
 }
 
 int ompi_btl_connect(struct ompi_peer *peer)
 {
-    int status = ompi_btl_try_connect(peer);
+    int status = ompi_btl_reach(peer);
     if (status == OPAL_ERR_UNREACHABLE && transports.count)
         wait_for_launcher();
     return status;

@@ -5,6 +5,7 @@
 #include "ompi/progress/progress.h"
 #include "ompi/progress/sleep.h"
 #include "ompi/runtime/rte.h"
+#include "opal/util/namespaces.h"
 
 #include <stdlib.h>
 #include <sys/random.h>
@@ -14,6 +15,7 @@
 struct sm sm;
 
 static struct opal_shm own;
+static uint64_t namespaces; /* part of the stamp, since senders are told apart by their pids */
 static size_t eager_limit;
 static struct ompi_poller poller = {.poll = sm_poll, .before_sleep = sm_before_sleep};
 
@@ -32,7 +34,7 @@ static int open_sm(void)
         return status;
     }
     sm.segment = own.base;
-    sm.segment->stamp = sm.address.stamp;
+    sm.segment->stamp = sm.address.stamp ^ (namespaces = opal_namespaces());
     sm.readers[0] = (struct reader){.ring = &sm.segment->inbox};
     sm.reader_count = 1;
     ompi_sleep_use_doorbell(&sm.segment->doorbell);
@@ -109,9 +111,9 @@ int sm_attach(struct link *link)
     if (status)
         return status;
     struct segment *segment = link->shm.base;
-    if (segment->stamp != link->address.stamp) {
+    if (segment->stamp != (link->address.stamp ^ namespaces)) {
         opal_shm_release(&link->shm);
-        return opal_fail(OPAL_ERR_UNREACHABLE, "it is on another node");
+        return opal_fail(OPAL_ERR_UNREACHABLE, "it is on another node or in another container");
     }
     link->segment = segment;
     link->out = (struct writer){&segment->inbox, .released = atomic_load(&segment->inbox.released)};

@@ -9,8 +9,6 @@
 #include "opal/util/strv.h"
 #include "orte/mca/rml/tcp/tls.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -208,7 +206,8 @@ static void on_route_connected(evutil_socket_t fd, short what, void *arg)
     struct route *route = arg;
     struct handshake *handshake = &route->handshake;
     if (what & EV_TIMEOUT || opal_net_connect_result(fd)) {
-        route_failed(route, what & EV_TIMEOUT ? "no answer; is there a firewall?" : opal_error_text());
+        route_failed(route,
+                     what & EV_TIMEOUT ? "no answer; is there a firewall?" : opal_error_text());
         return;
     }
     handshake->fd = -1;
@@ -230,7 +229,8 @@ static void start_route(evutil_socket_t fd, short what, void *arg)
     evtimer_add(dial->starter, &(struct timeval){.tv_usec = HEAD_START_MICROSECONDS});
     if (opal_net_connect(dial->addresses.items[dial->started++], &route->handshake.fd))
         route_failed(route, opal_error_text());
-    else if (!wait_for(&route->handshake, EV_WRITE, config.connect_timeout, on_route_connected, route))
+    else if (!wait_for(&route->handshake, EV_WRITE, config.connect_timeout, on_route_connected,
+                       route))
         route_failed(route, "out of memory");
 }
 
@@ -265,18 +265,9 @@ static void connect_to_peer(struct opal_name peer, const char *address)
     start_route(-1, 0, dial);
 }
 
-/* Keep-alive covers an idle link. This covers one with data in flight, which TCP would retry for a
- * quarter of an hour. TCP_USER_TIMEOUT would also break a link whose reader is merely stopped.
- */
 static int check(struct bufferevent *stream)
 {
-    struct tcp_info info;
-    if (getsockopt(bufferevent_getfd(stream), IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}))
-        return OPAL_OK;
-    double silence = OPAL_MIN(info.tcpi_last_ack_recv, info.tcpi_last_data_recv) / 1000.0;
-    if ((info.tcpi_retransmits || info.tcpi_probes > 1) && silence > config.heartbeat_timeout)
-        return opal_fail(OPAL_ERR_TIMEOUT, "it has not answered for %.0f s", silence);
-    return OPAL_OK;
+    return opal_net_check_silence(bufferevent_getfd(stream), config.heartbeat_timeout);
 }
 
 static void stop(void)
