@@ -31,7 +31,7 @@ TRANSPORTS = {
 EVERY_WAY = {
     "pt2pt/matching", "pt2pt/sizes", "pt2pt/traffic", "pt2pt/modes", "pt2pt/flood", "pt2pt/idle",
     "pt2pt/threads", "datatype/random_types", "datatype/different_layouts", "coll/model",
-    "coll/same_bits", "comm/inter", "comm/split_type", "environment/sessions",
+    "coll/same_bits", "comm/inter", "comm/create", "environment/sessions",
 }
 SAMPLE_RANKS = 6  # the combination that runs again is the first with about this many
 at_end = contextlib.ExitStack()

@@ -79,7 +79,6 @@ void tcp_end_burst(void)
 static bool joins_burst(const struct connection *connection, const struct ompi_packet *packet)
 {
     if (burst.connection != connection || packet->header.length > SMALL_PAYLOAD ||
-        packet->header.kind != OMPI_PACKET_EAGER ||
         (burst.length && opal_now_ns() - tcp.pace.traffic > BURST_GAP_NS))
         tcp_end_burst();
     burst.connection = connection;
