@@ -32,12 +32,14 @@ class Case:
 @dataclass(frozen=True)
 class Command:
     """A whole command, which the driver times. {mpirun}, {tag} and {program} are filled in,
-    and {submit} hands the job to a DVM that is already running."""
+    {submit} hands the job to a DVM that is already running,
+    and {nodes} becomes the options for that many invented nodes, whose daemons all start here."""
     label: str
     words: str
     program: str = ""  # in programs/
     stdin: int = 0  # bytes to feed it
     stdout: int = 0  # bytes that it must print, at least
+    nodes: int = 0
     unit: str = "ms"
     group: str = "launch"
 
@@ -53,6 +55,8 @@ LAUNCH: list[Case | Command] = [
     Command("launch/true-n64", "{mpirun} -n 64 /bin/true"),
     Command("launch/dvm-true", "{submit} -n 2 /bin/true"),
     Command("launch/dvm-startup", "{submit} -n 2 {program}", "startup"),
+    Command("launch/daemons-n64", "{mpirun} {nodes} -n 64 hostname", stdout=128, nodes=64),
+    Command("launch/nodes-n16", "{mpirun} {nodes} -n 16 {program}", "startup", nodes=16),
     Command("launch/stdout", f"{{mpirun}} -n 2 {{program}} write {64 * MB}", "streams",
             stdout=128 * MB),
     Command("launch/stdout-tagged", f"{{mpirun}} {{tag}} -n 2 {{program}} write {64 * MB}",

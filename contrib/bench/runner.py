@@ -117,10 +117,17 @@ class Mpi:
             self.built[name] = name and self.build(name)
 
     @cached_property
-    def tag_option(self) -> str:
+    def is_hydra(self) -> bool:
         version = subprocess.run([self.folder / "mpirun", "--version"], capture_output=True,
                                  text=True, timeout=self.limit).stdout
-        return "-prepend-rank" if re.search("HYDRA|Intel", version) else "--tag-output"
+        return bool(re.search("HYDRA|Intel", version))
+
+    def node_options(self, count: int) -> list[str]:
+        hosts, agent = ",".join(f"node{n}" for n in range(count)), str(HERE / "local-agent")
+        if self.is_hydra:
+            return ["-launcher", "rsh", "-launcher-exec", agent, "-localhost", "127.0.0.1",
+                    "-hosts", hosts]
+        return ["--mca", "plm_rsh_agent", agent, "--host", hosts]
 
     @contextmanager
     def start(self, words: list[str], limit: float, stdin: IO[bytes] | int = subprocess.DEVNULL,
@@ -156,7 +163,7 @@ class Mpi:
 
     def time_once(self, command: Command, words: list[str], stdin: IO[bytes] | int) -> float:
         start = time.perf_counter()
-        with self.start(words, self.limit, stdin) as job:
+        with self.start(words, self.limit, stdin, TCP_SETTINGS if command.nodes else None) as job:
             printed = sum(map(len, job.drain()))
             elapsed = time.perf_counter() - start
             if fault := job.fault() or ("WRONG DATA" if printed < command.stdout else ""):
@@ -174,9 +181,12 @@ class Mpi:
     def time_command(self, command: Command) -> Outcome:
         if self.built[command.program]:
             return self.built[command.program]
-        tag = self.tag_option if "{tag}" in command.words else ""
-        words = [word.format(mpirun=self.folder / "mpirun", tag=tag, submit="",
+        tag = "-prepend-rank" if self.is_hydra else "--tag-output"
+        words = [word.format(mpirun=self.folder / "mpirun", tag=tag, submit="", nodes="{nodes}",
                              program=self.work / command.program) for word in command.words.split()]
+        if command.nodes:
+            place = words.index("{nodes}")
+            words[place:place + 1] = self.node_options(command.nodes)
         times: list[float] = []
         try:
             with self.dvm() if "{submit}" in command.words else nullcontext(words[:1]) as first:

@@ -80,6 +80,7 @@ static int abort_job(struct orte_proc *proc, struct opal_dss *request, struct op
     struct orte_abort abort = {0};
     orte_abort_codec(request, &abort);
     int status = opal_dss_status(request);
+    orte_children_reap(); /* a rank that has died is the likelier cause */
     if (!status)
         orte_proc_abort(proc, abort.job, abort.code, abort.reason);
     free(abort.reason);

@@ -86,6 +86,12 @@ static bool reap(pid_t wanted)
     return pid > 0;
 }
 
+void orte_children_reap(void)
+{
+    while (reap(-1))
+        continue;
+}
+
 static void on_signal(evutil_socket_t fd, short what, void *arg)
 {
     struct signalfd_siginfo info;
@@ -99,8 +105,7 @@ static void on_signal(evutil_socket_t fd, short what, void *arg)
     /* Signals merge, and the one that is kept names the child that ended first. */
     if (info.ssi_pid)
         reap((pid_t)info.ssi_pid);
-    while (reap(-1))
-        continue;
+    orte_children_reap();
 }
 
 int orte_children_open(void)

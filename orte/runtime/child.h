@@ -48,6 +48,9 @@ struct orte_exec {
  */
 OPAL_MUST_CHECK int orte_child_start(struct orte_child *child, const struct orte_exec *exec);
 
+/* Call exited now for the children that have ended. */
+void orte_children_reap(void);
+
 /* Watch a child that was made in another way. */
 void orte_child_adopt(struct orte_child *child);
 

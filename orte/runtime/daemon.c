@@ -59,8 +59,10 @@ static void on_link_lost(struct opal_name peer, void *arg)
     struct orte_proc *proc = orte_proc_find(peer);
     if (proc)
         orte_proc_disconnect(proc);
-    else if (peer.job.family != orte_daemon.name.job.family)
+    if (peer.job.family != orte_daemon.name.job.family) {
         orte_iof_peer_lost(peer);
+        orte_rml_purge(peer);
+    }
 }
 
 int orte_daemon_open(struct opal_name name)

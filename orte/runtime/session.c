@@ -109,7 +109,9 @@ static bool remove_unless_held(const char *path, int fd)
 {
     if (flock(fd, LOCK_EX | LOCK_NB))
         return false;
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    struct stat about;
+    if (!fstat(fd, &about) && about.st_nlink) /* else path is a newer directory, or none */
+        nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     return true;
 }
 

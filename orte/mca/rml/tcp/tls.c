@@ -34,10 +34,12 @@ static unsigned find_key(SSL *ssl, const char *identity, unsigned char *key, uns
                : 0;
 }
 
-/* There are no certificates: a server has none to show, and a client trusts none. */
+/* There are no certificates: a server has none to show, and a client trusts none. The group of
+ * the key exchange is left to the system's OpenSSL configuration. */
 static bool make_context(void)
 {
     OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT | OPENSSL_INIT_NO_LOAD_SSL_STRINGS |
+                         OPENSSL_INIT_NO_ADD_ALL_CIPHERS | OPENSSL_INIT_NO_ADD_ALL_DIGESTS |
                          OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS,
                      NULL);
     context = SSL_CTX_new(TLS_method());

@@ -5,8 +5,10 @@
 #include "opal/event/loop.h"
 #include "orte/mca/rml/component.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -53,7 +55,10 @@ static void accepted(int fd)
 static int listen_on_socket(char **name)
 {
     char text[64];
-    snprintf(text, sizeof text, "starling-%s", opal_name_to_string(orte_rml_self()).text);
+    uint64_t nonce; /* so that nobody can take the name first */
+    if (getrandom(&nonce, sizeof nonce, 0) < 0)
+        return opal_fail_errno("cannot get random bytes");
+    snprintf(text, sizeof text, "starling-%016" PRIx64, nonce);
     struct sockaddr_un address;
     socklen_t size = make_address(text, &address);
     int fd = make_socket();
