@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A daemon's side of the modex. Values stay with the daemon of the rank that committed them. Another
- * daemon fetches them when one of its ranks first asks, once for all its ranks, and keeps a copy.
+/* A daemon's side of the modex. Values stay with the daemon of the rank that committed them.
+ * Another daemon fetches them when one of its ranks first asks, once for all its ranks, and keeps a
+ * copy.
  */
 #include "orte/mca/grpcomm/modex.h"
 #include "orte/orted/orted.h"
@@ -76,7 +77,8 @@ static bool must_wait(struct waiter *waiter, int *status)
     if ((*status = orte_daemon_of(wanted->proc, &daemon)))
         return false;
     bool here = daemon == orte_daemon.name.vpid;
-    if ((here || wanted->key) && orte_modex_has(wanted->proc, wanted->round, here ? NULL : wanted->key))
+    if ((here || wanted->key) &&
+        orte_modex_has(wanted->proc, wanted->round, here ? NULL : wanted->key))
         return false;
     const struct orte_proc *proc = orte_proc_find(wanted->proc);
     if (!here)

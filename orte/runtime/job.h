@@ -167,7 +167,7 @@ void orte_proc_mark(struct orte_proc *proc, bool in_mpi);
 void orte_proc_abort(struct orte_proc *proc, struct opal_jobid job, int code, const char *reason);
 
 void orte_proc_exited(struct orte_child *child, int wait_status);
-void orte_job_watch(int fd, short what, void *job);
+void orte_job_watch(int fd, short what, void *arg);
 
 /* Tell the HNP once nothing of the job is left here. */
 void orte_job_check_end(struct orte_job *job);

@@ -156,7 +156,8 @@ static void signal_proc(const struct orte_proc *proc, int signal)
 
 static bool has_survivors(const struct orte_proc *proc)
 {
-    return (proc->child.pid && !kill(-proc->child.pid, 0)) || (proc->connected && proc->claimant != proc->child.pid);
+    return (proc->child.pid && !kill(-proc->child.pid, 0)) ||
+           (proc->connected && proc->claimant != proc->child.pid);
 }
 
 static void let_go(struct orte_proc *proc)

@@ -41,7 +41,8 @@ static const struct transition {
 
 static struct orte_job_observer *observers;
 
-static const struct transition *find_transition(enum orte_job_state state, enum orte_job_event event)
+static const struct transition *find_transition(enum orte_job_state state,
+                                                enum orte_job_event event)
 {
     for (size_t i = 0; i < OPAL_COUNT_OF(transitions); i++)
         if (transitions[i].from == state && transitions[i].event == event)

@@ -48,8 +48,8 @@ void orte_proc_info_clear(struct orte_proc_info *info)
 const char *orte_proc_state_name(enum orte_proc_state state)
 {
     static const char *const names[ORTE_PROC_STATE_COUNT] = {
-        "not started", "before MPI_Init", "held for a debugger", "after MPI_Init",
-        "after MPI_Finalize", "exited"};
+        "not started",    "before MPI_Init",    "held for a debugger",
+        "after MPI_Init", "after MPI_Finalize", "exited"};
     return names[state];
 }
 
@@ -72,7 +72,8 @@ static void ask_kernel(struct orte_proc_info *info)
     long long fields[RESIDENT + 1] = {0};
     for (int i = STATE + 1; i <= RESIDENT; i++)
         fields[i] = strtoll(rest, &rest, 10);
-    info->cpu_seconds = (double)(fields[USER_TIME] + fields[SYSTEM_TIME]) / (double)sysconf(_SC_CLK_TCK);
+    info->cpu_seconds =
+        (double)(fields[USER_TIME] + fields[SYSTEM_TIME]) / (double)sysconf(_SC_CLK_TCK);
     info->threads = (uint32_t)fields[THREADS];
     info->resident_bytes = (uint64_t)(fields[RESIDENT] * sysconf(_SC_PAGESIZE));
 }
@@ -93,7 +94,8 @@ void orte_survey_answer(struct orte_job *job, int32_t serial)
             .wait_status = proc->wait_status,
             .activity = proc->activity,
         };
-        if (bindings && bindings->cpus[i] && hwloc_bitmap_list_asprintf(&info.cpus, bindings->cpus[i]) < 0)
+        if (bindings && bindings->cpus[i] &&
+            hwloc_bitmap_list_asprintf(&info.cpus, bindings->cpus[i]) < 0)
             info.cpus = NULL;
         if (info.pid && proc->state != ORTE_PROC_EXITED)
             ask_kernel(&info);

@@ -30,7 +30,8 @@ struct orte_rml_component {
 
 extern struct opal_framework orte_rml_framework;
 
-/* Each takes over a stream that closes when it is freed. NULL is a failure, with its explanation. */
+/* Each takes over a stream that closes when it is freed. NULL is a failure, with its explanation.
+ */
 void orte_rml_connected(struct opal_name peer, struct bufferevent *stream);
 void orte_rml_accepted(const struct orte_rml_component *transport, struct bufferevent *stream,
                        pid_t pid);

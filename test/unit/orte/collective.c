@@ -77,7 +77,9 @@ static void fly(size_t count)
         struct message message = world.flying[chosen];
         world.flying[chosen] = world.flying[--world.flying_count];
         opal_dss_rewind(message.buffer);
-        assert_int_equal(orte_collectives_receive(world.daemons[message.to], message.from, message.tag, message.buffer), OPAL_OK);
+        assert_int_equal(orte_collectives_receive(world.daemons[message.to], message.from,
+                                                  message.tag, message.buffer),
+                         OPAL_OK);
         opal_dss_destroy(message.buffer);
     }
 }
@@ -106,7 +108,8 @@ static void contribute(uint64_t daemons, uint32_t serial)
             continue;
         struct opal_dss *payload = opal_dss_create();
         opal_dss_u32(payload, &i);
-        orte_collectives_gather(world.daemons[i], &(struct orte_gathering){RESULT, serial, 1, &job}, payload);
+        orte_collectives_gather(world.daemons[i], &(struct orte_gathering){RESULT, serial, 1, &job},
+                                payload);
         fly(draw(3));
     }
     fly(SIZE_MAX);
@@ -134,7 +137,8 @@ static void a_gather_holds_until_the_last_arrives_and_mixes_with_no_other(void *
         assert_true(world.results[0] == 0 && world.results[1] == 1);
         contribute(last, 0);
         assert_true(world.results[0] == 1 && world.results[1] == 1);
-        assert_true(world.contributors[0] == world.members && world.contributors[1] == world.members);
+        assert_true(world.contributors[0] == world.members &&
+                    world.contributors[1] == world.members);
     }
 }
 

@@ -15,19 +15,26 @@ static enum orte_job_state after(const enum orte_job_event *events, size_t count
     return state;
 }
 
-#define AFTER(...) after((enum orte_job_event[]){__VA_ARGS__}, sizeof((enum orte_job_event[]){__VA_ARGS__}) / sizeof(enum orte_job_event))
+#define AFTER(...)                              \
+    after((enum orte_job_event[]){__VA_ARGS__}, \
+          sizeof((enum orte_job_event[]){__VA_ARGS__}) / sizeof(enum orte_job_event))
 
 static void a_healthy_job_ends_after_its_offspring_and_its_output(void **state)
 {
-    assert_int_equal(AFTER(ORTE_EVENT_MAPPED, ORTE_EVENT_ALL_STARTED, ORTE_EVENT_ALL_EXITED, ORTE_EVENT_DRAINED), ORTE_JOB_WAITING);
-    assert_int_equal(AFTER(ORTE_EVENT_MAPPED, ORTE_EVENT_ALL_STARTED, ORTE_EVENT_ALL_EXITED, ORTE_EVENT_NO_OFFSPRING, ORTE_EVENT_DRAINED, ORTE_EVENT_DRAINED), ORTE_JOB_DONE);
+    assert_int_equal(
+        AFTER(ORTE_EVENT_MAPPED, ORTE_EVENT_ALL_STARTED, ORTE_EVENT_ALL_EXITED, ORTE_EVENT_DRAINED),
+        ORTE_JOB_WAITING);
+    assert_int_equal(AFTER(ORTE_EVENT_MAPPED, ORTE_EVENT_ALL_STARTED, ORTE_EVENT_ALL_EXITED,
+                           ORTE_EVENT_NO_OFFSPRING, ORTE_EVENT_DRAINED, ORTE_EVENT_DRAINED),
+                     ORTE_JOB_DONE);
 }
 
 static void a_failed_job_is_reported_only_once_its_ranks_are_gone(void **state)
 {
     assert_int_equal(AFTER(ORTE_EVENT_ENDED_EARLY, ORTE_EVENT_MAPPED), ORTE_JOB_REPORTING);
     assert_int_equal(AFTER(ORTE_EVENT_MAPPED, ORTE_EVENT_ENDED_EARLY), ORTE_JOB_KILLING);
-    assert_int_equal(AFTER(ORTE_EVENT_MAPPED, ORTE_EVENT_ALL_STARTED, ORTE_EVENT_ENDED_EARLY), ORTE_JOB_KILLING);
+    assert_int_equal(AFTER(ORTE_EVENT_MAPPED, ORTE_EVENT_ALL_STARTED, ORTE_EVENT_ENDED_EARLY),
+                     ORTE_JOB_KILLING);
     for (enum orte_job_event event = 0; event < ORTE_EVENT_COUNT; event++)
         assert_int_equal(orte_job_next_state(ORTE_JOB_KILLING, event),
                          event == ORTE_EVENT_ALL_EXITED ? ORTE_JOB_WAITING : ORTE_JOB_KILLING);

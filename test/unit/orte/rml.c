@@ -100,7 +100,8 @@ static void early_messages_wait_and_keep_their_order(void **state)
 static void a_receive_takes_one_message_from_its_peer_only(void **state)
 {
     OK(orte_rml_recv_buffer_nb(server, NOTE, true, note, NULL));
-    OK(orte_rml_recv_buffer_nb((struct opal_name){client.job, OPAL_ID_WILDCARD}, NOTE, false, note, NULL));
+    OK(orte_rml_recv_buffer_nb((struct opal_name){client.job, OPAL_ID_WILDCARD}, NOTE, false, note,
+                               NULL));
     OK(orte_rml_send(client, NOTE, number(1)));
     OK(orte_rml_send(client, NOTE, number(2)));
     settle();
@@ -140,7 +141,8 @@ static void bad_contacts_and_unknown_peers_are_errors(void **state)
 {
     const char *texts[] = {"", "junk", "7-0.0", "junk;unix://x", "0000000000000007-0.0;x"};
     for (size_t i = 0; i < OPAL_COUNT_OF(texts); i++)
-        assert_int_equal(orte_rml_set_contact_info(texts[i], &(struct opal_name){0}), OPAL_ERR_BAD_INPUT);
+        assert_int_equal(orte_rml_set_contact_info(texts[i], &(struct opal_name){0}),
+                         OPAL_ERR_BAD_INPUT);
     assert_int_equal(orte_rml_send(server, NOTE, number(1)), OPAL_ERR_UNREACHABLE);
 }
 
@@ -205,7 +207,8 @@ _Noreturn static void serve(const char *transport, int answer)
     static const struct orte_rml_handler handlers[] = {
         {ECHO, echo}, {BOUNCE, bounce}, {IGNORE, ignore}, {REFUSE, refuse}, {0}};
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (orte_rml_open(server) || orte_rml_listen(transport, admit) || orte_rml_serve(handlers, NULL))
+    if (orte_rml_open(server) || orte_rml_listen(transport, admit) ||
+        orte_rml_serve(handlers, NULL))
         _exit(1);
     dprintf(answer, "%s", orte_rml_get_contact_info(NULL));
     _exit(opal_loop_wait(&(bool){false}, -1));
@@ -230,7 +233,8 @@ static int start_server(void **state)
 static void messages_keep_their_order(void **state)
 {
     struct orte_rml_conduit *conduit;
-    OK(orte_rml_open_conduit(&(struct orte_rml_attributes){.include = *state, .direct = true}, &conduit));
+    OK(orte_rml_open_conduit(&(struct orte_rml_attributes){.include = *state, .direct = true},
+                             &conduit));
     assert_string_equal(orte_rml_get_routed(conduit), "direct");
     OK(orte_rml_recv_buffer_nb(server, NOTE, true, note, NULL));
     for (uint32_t i = 0; i < OPAL_COUNT_OF(seen.numbers); i++)
@@ -322,7 +326,10 @@ static void a_wrong_key_makes_no_link(void **state)
 }
 
 #define ALONE(test) cmocka_unit_test_setup_teardown(test, open_client, close_client)
-#define OVER(transport, test) {#test " over " transport, test, start_server, close_client, transport}
+#define OVER(transport, test)                                                 \
+    {                                                                         \
+#test " over " transport, test, start_server, close_client, transport \
+    }
 #define LINKED(test) OVER("unix", test), OVER("tcp", test)
 
 int main(void)

@@ -91,7 +91,7 @@ static int wait_for_debugger(void)
 }
 
 static int spawn(struct orte_job_spec *spec, const char *parent_port, struct opal_jobid *job,
-                      uint32_t *size)
+                 uint32_t *size)
 {
     struct opal_dss *request = opal_dss_create(), *reply;
     orte_spawn_codec(request, &(struct orte_spawn){orte_process.name, (char *)parent_port, spec});
@@ -146,7 +146,8 @@ static int join(struct orte_identity *identity)
     if (status == OPAL_ERR_UNREACHABLE && !strcmp(opal_error_text(), ORTE_RANK_IS_TAKEN))
         return OPAL_ERR_EXISTS;
     if (status)
-        return opal_fail(OPAL_ERR_UNREACHABLE, "rank %u cannot reach the daemon that started it: %s",
+        return opal_fail(OPAL_ERR_UNREACHABLE,
+                         "rank %u cannot reach the daemon that started it: %s",
                          orte_process.name.vpid, opal_error_text());
     uint32_t round = 0;
     opal_dss_u32(reply, &round);

@@ -118,7 +118,8 @@ int orte_ess_init(void)
         status = try_component(component);
     }
     orte_ess_displaced = status == OPAL_ERR_EXISTS;
-    if (orte_ess_displaced && !(status = opal_mca_find(&orte_ess_framework, "singleton", &component)))
+    if (orte_ess_displaced &&
+        !(status = opal_mca_find(&orte_ess_framework, "singleton", &component)))
         status = try_component(component);
     return status;
 }

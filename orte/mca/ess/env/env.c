@@ -8,7 +8,8 @@ static int init(void)
 {
     const char *name = getenv(ORTE_ENV_NAME), *daemon = getenv(ORTE_ENV_DAEMON);
     if (!name || !daemon)
-        return opal_fail(OPAL_ERR_NOT_FOUND, "%s is not set", name ? ORTE_ENV_DAEMON : ORTE_ENV_NAME);
+        return opal_fail(OPAL_ERR_NOT_FOUND, "%s is not set",
+                         name ? ORTE_ENV_DAEMON : ORTE_ENV_NAME);
     int status = opal_name_from_string(name, &orte_process.name);
     if (status)
         return opal_fail(status, ORTE_ENV_NAME ": %s", opal_error_text());

@@ -45,9 +45,11 @@ static int init(void)
         (status = refuse_to_be_one_of_many()))
         return status;
     struct orte_identity *identity = &orte_process.identity;
-    *identity = (struct orte_identity){
-        .job_size = 1, .universe_size = 1, .node_count = 1, .local_size = 1,
-        .host = strdup(orte_host_name())};
+    *identity = (struct orte_identity){.job_size = 1,
+                                       .universe_size = 1,
+                                       .node_count = 1,
+                                       .local_size = 1,
+                                       .host = strdup(orte_host_name())};
     orte_process.name = (struct opal_name){{orte_new_family(), 1}, 0};
     orte_process.singleton = true;
     orte_modex_open(orte_process.name, 1);
@@ -110,7 +112,7 @@ static int attach(struct orte_job_spec *spec)
 }
 
 static int spawn(struct orte_job_spec *spec, const char *parent_port, struct opal_jobid *job,
- uint32_t *size);
+                 uint32_t *size);
 
 /* Afterwards orte_ess has the daemon's services instead of those below. spec may be NULL. */
 static int need_hnp(struct orte_job_spec *spec)

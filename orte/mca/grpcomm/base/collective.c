@@ -9,7 +9,7 @@
 
 struct gather {
     struct orte_gathering id;
-    hwloc_bitmap_t daemons;          /* all that take part */
+    hwloc_bitmap_t daemons;           /* all that take part */
     hwloc_bitmap_t expected, arrived; /* of this daemon and its children */
     struct opal_dss *result;
     struct gather *prev, *next;
@@ -155,7 +155,8 @@ static int find_gather(struct orte_collectives *c, struct orte_gathering id, str
                               opal_dss_create()};
     DL_APPEND(c->gathers, gather);
     orte_gathering_codec(gather->result, &gather->id);
-    int status = gather->daemons && gather->expected && gather->arrived ? OPAL_OK : opal_fail_memory();
+    int status =
+        gather->daemons && gather->expected && gather->arrived ? OPAL_OK : opal_fail_memory();
     for (uint32_t i = 0; i < id.count && !status; i++)
         status = c->ops->locate(c->arg, id.members[i], gather->daemons);
     if (status) {

@@ -16,7 +16,8 @@ static int fetch(struct opal_name proc, const char *key)
 {
     bool sibling = opal_jobid_equal(proc.job, orte_process.name.job);
     struct opal_dss *request = opal_dss_create(), *reply;
-    orte_fetch_codec(request, &(struct orte_fetch){proc, sibling ? orte_modex_round() : 1, (char *)key});
+    orte_fetch_codec(request,
+                     &(struct orte_fetch){proc, sibling ? orte_modex_round() : 1, (char *)key});
     int status = orte_rml_call(orte_process.daemon, ORTE_TAG_FETCH, request, -1, &reply);
     if (!status)
         status = orte_modex_merge(reply);

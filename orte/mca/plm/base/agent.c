@@ -147,7 +147,8 @@ static int run(struct agent *agent)
     char **daemon = NULL;
     int status = daemon_command(&daemon);
     if (!status)
-        status = orte_plm->command(&orte_daemon.stations[agent->first], agent->count, daemon, &command);
+        status =
+            orte_plm->command(&orte_daemon.stations[agent->first], agent->count, daemon, &command);
     if (!status && !(agent->command = opal_strv_join(command.argv, " ")))
         status = opal_fail_memory();
     if (!status) {

@@ -158,7 +158,8 @@ static int obey(const struct boot *boot)
     struct opal_name name;
     int status;
     if ((status = apply_settings(boot->settings)) ||
-        (status = opal_mca_find(&orte_plm_framework, boot->component ? boot->component : "", &component)))
+        (status = opal_mca_find(&orte_plm_framework, boot->component ? boot->component : "",
+                                &component)))
         return status;
     orte_plm = (const struct orte_plm_component *)component;
     if ((status = find_own_name(boot, &name)) || (status = orte_daemon_open(name)))

@@ -16,8 +16,9 @@ static const struct opal_param params[] = {
                       "Where Starling is installed on other nodes, if not where it is here"),
     OPAL_PARAM_INT("plm_base_radix", &orte_plm_settings.radix, "32", 1, 1 << 20,
                    "How many daemons each daemon starts and stays connected to"),
-    OPAL_PARAM_BOOL("plm_rsh_no_tree_spawn", &orte_plm_settings.flat, "false",
-                    "Start all daemons from mpirun's node, for nodes that cannot log in to each other"),
+    OPAL_PARAM_BOOL(
+        "plm_rsh_no_tree_spawn", &orte_plm_settings.flat, "false",
+        "Start all daemons from mpirun's node, for nodes that cannot log in to each other"),
     OPAL_PARAM_TIME("plm_base_launch_timeout", &orte_plm_settings.timeout, "60s",
                     "How long a daemon may take to start"),
     {0},
@@ -60,9 +61,9 @@ static bool is_child(struct opal_name peer)
 
 static int admit_child(struct opal_name peer, pid_t pid)
 {
-    return is_child(peer) ? OPAL_OK
-                          : opal_fail(OPAL_ERR_DENIED, "%s is not expected here",
-                                      opal_name_print(peer).text);
+    return is_child(peer)
+               ? OPAL_OK
+               : opal_fail(OPAL_ERR_DENIED, "%s is not expected here", opal_name_print(peer).text);
 }
 
 static void on_join(const struct orte_rml_sender *from, struct opal_dss *request, void *arg)
@@ -86,7 +87,8 @@ static void on_link_lost(struct opal_name peer, void *arg)
     }
 }
 
-static void on_daemon_failed(const struct orte_rml_sender *from, struct opal_dss *message, void *arg)
+static void on_daemon_failed(const struct orte_rml_sender *from, struct opal_dss *message,
+                             void *arg)
 {
     uint32_t daemon = 0;
     char *report = NULL;
@@ -137,7 +139,8 @@ static int report_ready(void)
     if (status)
         opal_dss_destroy(payload);
     else
-        orte_grpcomm->gather(&(struct orte_gathering){ORTE_TAG_DAEMON_READY, 0, 1, &everyone}, payload);
+        orte_grpcomm->gather(&(struct orte_gathering){ORTE_TAG_DAEMON_READY, 0, 1, &everyone},
+                             payload);
     return status;
 }
 

@@ -22,7 +22,8 @@ static const struct opal_param params[] = {
 static int add_agent(char ***argv)
 {
     const char *colon = strstr(config.agent, " : ");
-    char *agent = strndup(config.agent, colon ? (size_t)(colon - config.agent) : strlen(config.agent));
+    char *agent =
+        strndup(config.agent, colon ? (size_t)(colon - config.agent) : strlen(config.agent));
     int status = agent ? opal_split_words(agent, argv) : opal_fail_memory();
     free(agent);
     if (!status && !opal_strv_count(*argv))

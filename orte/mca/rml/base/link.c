@@ -69,8 +69,8 @@ static struct orte_rml_header swap_header(struct orte_rml_header header)
 {
     struct opal_name *names[] = {&header.origin, &header.target};
     for (size_t i = 0; i < OPAL_COUNT_OF(names); i++)
-        *names[i] = (struct opal_name){{htobe64(names[i]->job.family), htobe32(names[i]->job.local)},
-                                       htobe32(names[i]->vpid)};
+        *names[i] = (struct opal_name){
+            {htobe64(names[i]->job.family), htobe32(names[i]->job.local)}, htobe32(names[i]->vpid)};
     header.tag = htobe32(header.tag);
     header.ticket = htobe32(header.ticket);
     header.size = htobe32(header.size);
@@ -177,7 +177,8 @@ static int put(struct link *link, const struct orte_rml_header *header, const vo
 
 static int put_greeting(struct link *link, struct opal_name peer, const char *text)
 {
-    struct orte_rml_header header = {orte_rml_self(), peer, ORTE_TAG_HELLO, 0, (uint32_t)strlen(text)};
+    struct orte_rml_header header = {orte_rml_self(), peer, ORTE_TAG_HELLO, 0,
+                                     (uint32_t)strlen(text)};
     return put(link, &header, text);
 }
 

@@ -155,13 +155,15 @@ static int post_receive(struct receive contents)
 int orte_rml_recv_buffer_nb(struct opal_name peer, uint32_t tag, bool persistent,
                             orte_rml_buffer_fn *received, void *arg)
 {
-    return post_receive((struct receive){peer, tag, persistent, .take_buffer = received, .arg = arg});
+    return post_receive(
+        (struct receive){peer, tag, persistent, .take_buffer = received, .arg = arg});
 }
 
 int orte_rml_recv_nb(struct opal_name peer, uint32_t tag, bool persistent,
                      orte_rml_bytes_fn *received, void *arg)
 {
-    return post_receive((struct receive){peer, tag, persistent, .take_bytes = received, .arg = arg});
+    return post_receive(
+        (struct receive){peer, tag, persistent, .take_bytes = received, .arg = arg});
 }
 
 int orte_rml_serve(const struct orte_rml_handler *handlers, void *arg)

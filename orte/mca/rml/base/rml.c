@@ -118,8 +118,9 @@ static int send_buffer(const struct orte_rml_conduit *conduit, struct orte_rml_h
     int status = opal_dss_status(buffer);
     const void *bytes = status ? NULL : opal_dss_payload(buffer, &size);
     if (size > ORTE_RML_MAX_MESSAGE)
-        status = opal_fail(OPAL_ERR_NO_RESOURCE, "a runtime message of %zu bytes is over the limit of %d",
-                           size, ORTE_RML_MAX_MESSAGE);
+        status = opal_fail(OPAL_ERR_NO_RESOURCE,
+                           "a runtime message of %zu bytes is over the limit of %d", size,
+                           ORTE_RML_MAX_MESSAGE);
     header.origin = self;
     header.size = (uint32_t)size;
     if (!status)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* TLS 1.3 with the run's pre-shared key. The client states whom it wants, and nobody else answers. */
+/* TLS 1.3 with the run's pre-shared key. The client states whom it wants, and nobody else answers.
+ */
 #pragma once
 
 #include "orte/mca/rml/component.h"
