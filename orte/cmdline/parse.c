@@ -213,6 +213,19 @@ static int read_appfile(struct orte_parser *parser)
     return status;
 }
 
+/* mpirun is either an HNP or a submitter. */
+static int check_role(const struct orte_cmdline *cmdline)
+{
+    bool submits = cmdline->hnp || cmdline->pid;
+
+    if (cmdline->detach && !submits)
+        return opal_fail(OPAL_ERR_BAD_INPUT, "--detach needs a DVM; name one with --hnp or --pid");
+    if (submits && (cmdline->report_pid || cmdline->report_uri))
+        return opal_fail(OPAL_ERR_BAD_INPUT,
+                         "for a job in a DVM, give --report-pid and --report-uri to orte-dvm");
+    return OPAL_OK;
+}
+
 static int check_programs(struct orte_parser *parser, char *const *end)
 {
     const struct orte_job_spec *spec = parser->cmdline->spec;
@@ -232,10 +245,7 @@ static int check_programs(struct orte_parser *parser, char *const *end)
     if (parser->one_program_only && spec->app_count > 1)
         return opal_fail(OPAL_ERR_UNSUPPORTED,
                          "with several programs, use -genvlist or -genvnone for all of them");
-    if (parser->command == ORTE_COMMAND_MPIRUN && parser->cmdline->detach &&
-        !parser->cmdline->hnp && !parser->cmdline->pid)
-        return opal_fail(OPAL_ERR_BAD_INPUT, "--detach needs a DVM; name one with --hnp or --pid");
-    return OPAL_OK;
+    return parser->command == ORTE_COMMAND_MPIRUN ? check_role(parser->cmdline) : OPAL_OK;
 }
 
 static void clear_parser(struct orte_parser *parser)

@@ -115,6 +115,7 @@ def test_misspelt_parameter_gets_one_warning_and_still_reaches_the_ranks():
     ("--output tag,colour x", '"colour" is not one of its words'),
     ("--xterm 0 x", "--xterm is not supported: run xterm -e"),
     ("--daemonize x", "is an option of orte-dvm"),
+    ("--pid 1 --report-uri - x", "give --report-pid and --report-uri to orte-dvm"),
     ("--detach x", "--detach needs a DVM"),
     ("--mca hwloc_base_binding_policy cor3 x", "hwloc_base_binding_policy=cor3 (from"),
 ])

@@ -180,8 +180,7 @@ static int place_by_policy(struct binder *binder)
     return status;
 }
 
-/* Ranks are spread evenly over the idle CPUs, so each target gets its share of neighbouring ranks.
- */
+/* Spread the ranks evenly over the idle CPUs, so that neighbouring ranks share a target. */
 static int place_by_default(struct binder *binder)
 {
     uint32_t ranks = binder->bindings->count, idle = count_below(binder, 0, 1), next = 0, seen = 0;
@@ -200,6 +199,7 @@ static int by_order(const void *a, const void *b)
     return x[0] != y[0] ? (int)x[0] - (int)y[0] : (int)x[1] - (int)y[1];
 }
 
+/* first, if that is a part of a node. */
 static enum orte_object either(enum orte_object first, enum orte_object second)
 {
     return first > ORTE_OBJECT_NODE ? first : second;
@@ -220,8 +220,11 @@ static void choose_kinds(struct binder *binder)
     binder->width = OPAL_MAX(policy->cpus_per_rank, 1);
     binder->cpu_kind = OPAL_MAX(cpu, policy->bind_object);
     binder->target_kind = either(policy->bind_object, policy->cpus_per_rank ? cpu : mapped);
+    /* A binding alone also sets the mapping, though hardware threads come from each core in turn.
+     */
     binder->domain_kind =
         either(mapped, either(OPAL_MIN(policy->bind_object, cpu), ORTE_OBJECT_NODE));
+    /* A rank of several CPUs fits in no core, so "core:PE=2" means consecutive ones. */
     if (binder->width > 1 && binder->domain_kind >= ORTE_OBJECT_CORE &&
         policy->ppr_object <= ORTE_OBJECT_NODE)
         binder->domain_kind = ORTE_OBJECT_NODE;
