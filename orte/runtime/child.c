@@ -48,11 +48,19 @@ static void make_room_for(size_t descriptors)
         close(fd);
 }
 
-int orte_children_prepare(void)
+int orte_open_standard_descriptors(void)
 {
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
             return opal_fail_errno("cannot open /dev/null");
+    return OPAL_OK;
+}
+
+int orte_children_prepare(void)
+{
+    int status = orte_open_standard_descriptors();
+    if (status)
+        return status;
     getrlimit(RLIMIT_NOFILE, &inherited_limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){inherited_limit.rlim_max, inherited_limit.rlim_max});
     make_room_for(OPAL_MIN(inherited_limit.rlim_max, 1024));

@@ -10,6 +10,9 @@
 #include <sys/types.h>
 #include <uthash.h>
 
+/* Open /dev/null as any of 0, 1 and 2 that is closed, so that nothing else takes its place. */
+OPAL_MUST_CHECK int orte_open_standard_descriptors(void);
+
 /* Call while the process has one thread and before it opens the loop. Opens descriptors 0 to 2 if
  * they are closed, raises the descriptor limit, and blocks SIGPIPE and the signals that can be
  * watched. Children get the old limit and mask back.

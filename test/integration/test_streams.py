@@ -119,6 +119,14 @@ def test_input_that_no_rank_reads_is_left_for_the_script(launch, tmp_path, loop)
     assert shell(launch, loop.format("LAUNCH -n 1 echo $n"), cwd=tmp_path).stdout == "1\n2\n3\n"
 
 
+def test_closed_descriptors_are_empty_ones(launch):
+    assert shell(launch, "LAUNCH -n 1 sh -c 'wc -c; echo lost >&2' <&- 2>&-").stdout == "0\n"
+
+
+def test_input_that_cannot_be_read_is_named(launch):
+    assert "standard input: Is a directory" in shell(launch, "LAUNCH --stdin all -n 2 cat </").stderr
+
+
 def test_a_rank_that_leaves_does_not_stop_the_input_of_others(launch):
     script = f"[ {RANK} = 0 ] || wc -c"
     assert run(*launch, "--stdin", "all", "-n", 2, "sh", "-c", script,

@@ -103,6 +103,23 @@ def test_submit_passes_signals_on_and_a_second_ctrl_c_kills(site):
     assert finish(job, 130).stderr == ""
 
 
+def test_submit_is_suspended_and_resumed_with_its_ranks(site):
+    site.dvm()
+    job = site.start("orte-submit", "-n", 1, "python3", "-Suc", """if True:
+        from signal import *
+        pthread_sigmask(SIG_BLOCK, [SIGTSTP, SIGCONT])
+        print("up")
+        while True:
+            name = Signals(sigwait([SIGTSTP, SIGCONT])).name
+            open(name, "w").close()""")
+    read_until(job.stdout, b"up\n")
+    job.send_signal(signal.SIGTSTP)
+    assert os.WIFSTOPPED(os.waitpid(job.pid, os.WUNTRACED)[1])
+    eventually((site.folder / "SIGTSTP").exists)
+    job.send_signal(signal.SIGCONT)
+    eventually((site.folder / "SIGCONT").exists)
+
+
 def test_a_rank_reads_on_where_the_script_stopped_and_the_reverse(site):
     site.dvm()
     script = "seq 3 >list; (read a; orte-submit -n 1 sh -c 'read b; echo rank $b'; cat) <list"

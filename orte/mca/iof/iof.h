@@ -35,7 +35,7 @@ enum orte_iof_stream {
 OPAL_MUST_CHECK int orte_iof_init(const char *role, struct opal_name hnp);
 
 /* Close all sinks, running the loop until they have written what they hold, or for at most seconds
- * unless that is negative. Not from a loop callback.
+ * unless that is negative. Any thread, but not from a loop callback.
  */
 void orte_iof_finalize(double seconds);
 
@@ -74,7 +74,7 @@ void orte_iof_job_started(struct opal_jobid job, const uint32_t *daemons, uint32
  * the HNP, been written by the sinks. A child that they left behind is not waited for. It may be
  * called again once done has run, to wait for a report given to orte_iof_output().
  */
-void orte_iof_job_drain(struct opal_jobid job, void (*done)(void *arg), void *arg);
+void orte_iof_job_drain(struct opal_jobid id, void (*done)(void *arg), void *arg);
 
 /* In the HNP, after a fatal signal or a timeout: seconds from now, stop waiting for stalled sinks,
  * so that the drains of all daemons end.
@@ -82,7 +82,7 @@ void orte_iof_job_drain(struct opal_jobid job, void (*done)(void *arg), void *ar
 void orte_iof_job_hurry(struct opal_jobid job, double seconds);
 
 /* Forget the job, at any stage. A pending done is not called. An unknown job is ignored. */
-void orte_iof_job_close(struct opal_jobid job);
+void orte_iof_job_close(struct opal_jobid id);
 
 /* Add text to a stream of an open job, as if source had written it. Text from a wildcard vpid is
  * not tagged. This is how a daemon speaks to the job's owner, wherever that is.

@@ -73,8 +73,7 @@ static int run_behind(const struct orte_cmdline *cmdline, int parent)
     setsid();
     for (int fd = 0; fd < 3; fd++)
         dup2(null, fd);
-    if (null > 2)
-        close(null);
+    close(null);
     news.status = start(cmdline);
     snprintf(news.text, sizeof news.text, "%s",
              news.status ? opal_error_text() : orte_daemon.contact);
@@ -102,6 +101,9 @@ static int daemonize(const struct orte_cmdline *cmdline)
     int ends[2];
     pid_t child;
 
+    int status = orte_open_standard_descriptors();
+    if (status)
+        return status;
     if (pipe2(ends, O_CLOEXEC) != 0 || (child = fork()) < 0)
         return opal_fail_errno("cannot go into the background");
     close(ends[child ? 1 : 0]);

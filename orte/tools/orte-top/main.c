@@ -109,17 +109,15 @@ static int show(const struct sample *old, const struct sample *new)
 static int run(void)
 {
     struct sample old, new;
-    double pause = FIRST_INTERVAL;
 
     int status = take_sample(&old);
-    for (bool more = true; status == OPAL_OK && more; pause = interval) {
-        poll(NULL, 0, (int)(pause * 1000));
+    for (bool first = true; status == OPAL_OK && (first || !once); first = false) {
+        poll(NULL, 0, (int)(1000 * (first ? FIRST_INTERVAL : interval)));
         status = take_sample(&new);
         if (status == OPAL_OK)
             status = show(&old, &new);
         orte_util_comm_free(old.procs);
         old = new;
-        more = !once;
     }
     orte_util_comm_free(old.procs);
     /* A live view lasts as long as the launcher. */

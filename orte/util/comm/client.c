@@ -6,9 +6,11 @@
 #include "opal/mca/base/param.h"
 #include "orte/cmdline/ranges.h"
 #include "orte/mca/iof/iof.h"
+#include "orte/runtime/child.h"
 #include "orte/runtime/protocol.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* How long disconnecting waits for a descriptor that takes no output. */
@@ -16,7 +18,7 @@ static const double LAST_OUTPUT_SECONDS = 1;
 
 struct orte_util_connection orte_util_connection;
 static struct orte_util_connection *const connection = &orte_util_connection;
-static bool streams_open;
+static atomic_bool streams_open;
 
 static const struct opal_param params[] = {
     OPAL_PARAM_TIME("orte_tool_timeout", &orte_util_connection.timeout, "30s",
@@ -33,6 +35,18 @@ static void on_lost(struct opal_name peer, void *arg)
 }
 
 static struct orte_rml_watcher watcher = {on_lost};
+
+/* A family of its own sets a tool apart from the HNP's daemons and ranks. */
+static int open_rml(void)
+{
+    struct opal_name name = {{orte_new_family(), 1}, 0};
+
+    int status = orte_rml_open(name);
+    if (status || opal_name_equal(orte_rml_self(), name))
+        return status;
+    orte_rml_close();
+    return opal_fail(OPAL_ERR_EXISTS, "an MPI rank cannot also be a tool");
+}
 
 static int greet(const char *uri)
 {
@@ -54,10 +68,11 @@ int orte_util_comm_connect(const char *uri, pid_t pid)
         return opal_fail(OPAL_ERR_EXISTS, "already connected to an HNP");
     int status = opal_param_register(params);
     if (status == OPAL_OK)
-        status = orte_util_choose_hnp(uri, pid, &chosen);
-    /* A family of its own sets a tool apart from the HNP's daemons and ranks. */
+        status = orte_open_standard_descriptors();
     if (status == OPAL_OK)
-        status = orte_rml_open((struct opal_name){{orte_new_family(), 1}, 0});
+        status = orte_util_choose_hnp(uri, pid, &chosen);
+    if (status == OPAL_OK)
+        status = open_rml();
     if (status == OPAL_OK) {
         connection->open = true;
         connection->lost = false;
@@ -81,15 +96,20 @@ int orte_util_open_streams(void)
 {
     int status = orte_util_check_connected();
 
-    if (status == OPAL_OK)
+    if (status == OPAL_OK && !streams_open)
         status = opal_loop_call(init_streams, NULL);
     return status ? status : opal_loop_start_thread();
 }
 
-static int forget_all(void *unused)
+static int stop_listening(void *unused)
 {
     orte_rml_unwatch(&watcher);
     orte_rml_recv_cancel(connection->hnp, ORTE_TAG_TOOL_ENDED);
+    return OPAL_OK;
+}
+
+static int forget_jobs(void *unused)
+{
     orte_util_submissions_clear();
     orte_util_attachments_clear();
     return OPAL_OK;
@@ -99,10 +119,12 @@ void orte_util_comm_disconnect(void)
 {
     if (!connection->open)
         return;
+    opal_loop_call(stop_listening, NULL);
     orte_iof_finalize(LAST_OUTPUT_SECONDS);
-    opal_loop_call(forget_all, NULL);
+    opal_loop_call(forget_jobs, NULL);
     orte_rml_close();
-    connection->open = streams_open = false;
+    connection->open = false;
+    streams_open = false;
 }
 
 int orte_util_check_connected(void)

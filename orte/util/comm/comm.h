@@ -26,7 +26,7 @@ struct orte_util_hnp_info {
 OPAL_MUST_CHECK int orte_util_comm_find_hnps(struct orte_util_hnp_info **hnps, uint32_t *count);
 
 /* Free a list that a find or query call gave, with its strings. Accepts NULL. */
-void orte_util_comm_free(void *list);
+void orte_util_comm_free(void *items);
 
 /* Connect to the HNP at a URI or "file:PATH"; if that is NULL, to the one with pid; and if that is
  * 0, to the only one there is. Several are an error, whose explanation lists them.

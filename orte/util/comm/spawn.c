@@ -83,18 +83,18 @@ static void serve(struct waiter *waiter)
     } else {
         return;
     }
+    DL_DELETE(waiters, waiter);
     waiter->done = true;
 }
 
 static void serve_all(void)
 {
-    struct waiter *waiter;
+    struct waiter *waiter, *next;
 
     /* Twice, because the last collection ends the wait of those before it. */
     for (int pass = 0; pass < 2; pass++)
-        DL_FOREACH(waiters, waiter)
-            if (!waiter->done)
-                serve(waiter);
+        DL_FOREACH_SAFE(waiters, waiter, next)
+            serve(waiter);
 }
 
 static void finish(struct submission *submission)
@@ -254,7 +254,8 @@ static int stop_waiting(void *arg)
 {
     struct waiter *waiter = arg;
 
-    DL_DELETE(waiters, waiter);
+    if (!waiter->done)
+        DL_DELETE(waiters, waiter);
     return OPAL_OK;
 }
 
@@ -282,8 +283,8 @@ int orte_util_comm_wait_job(uint32_t *job, double seconds, int *exit_status)
                                            : orte_util_check_connected();
     if (status)
         return status;
-    status = opal_loop_wait(&waiter.done, seconds);
-    opal_loop_call(stop_waiting, &waiter);
+    if ((status = opal_loop_wait(&waiter.done, seconds)))
+        opal_loop_call(stop_waiting, &waiter);
     if (!waiter.done)
         return opal_fail(status, "no job ended within %g s", seconds);
     if (waiter.foreign)

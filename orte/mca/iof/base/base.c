@@ -110,18 +110,33 @@ int orte_iof_init(const char *role, struct opal_name hnp)
     return OPAL_OK;
 }
 
-void orte_iof_finalize(double seconds)
+static int start_closing(void *unused)
 {
-    if (!component)
-        return;
     orte_iof_jobs_close();
     orte_iof_inputs_close();
-    orte_iof_sinks_finish(seconds);
+    orte_iof_sinks_close();
+    return OPAL_OK;
+}
+
+static int finish_closing(void *unused)
+{
+    orte_iof_sinks_destroy();
     if (component->finalize)
         component->finalize();
     orte_rml_unwatch(&watcher);
     orte_rml_recv_cancel(OPAL_NAME_WILDCARD, TAG);
     component = NULL;
+    return OPAL_OK;
+}
+
+void orte_iof_finalize(double seconds)
+{
+    if (!component)
+        return;
+    opal_loop_call(start_closing, NULL);
+    if (opal_loop_wait(&orte_iof_no_sinks, seconds) != OPAL_OK)
+        opal_verbose(&orte_iof_framework, 1, "gave up on a stalled reader");
+    opal_loop_call(finish_closing, NULL);
 }
 
 int orte_iof_push(struct opal_name name, enum orte_iof_stream stream, int fd)

@@ -48,7 +48,9 @@ struct descriptor_store {
 
 static struct outlet *outlets;
 static struct orte_iof_sink *sinks;
-static bool orphaned, no_sinks = true;
+static bool orphaned;
+
+bool orte_iof_no_sinks = true;
 
 static int descriptor_put(struct orte_iof_store *store, const char *bytes, size_t size)
 {
@@ -93,7 +95,7 @@ static void sink_destroy(struct orte_iof_sink *sink)
 {
     DL_DELETE(sink->outlet->sinks, sink);
     HASH_DEL(sinks, sink);
-    no_sinks = !sinks;
+    orte_iof_no_sinks = !sinks;
     free(sink);
 }
 
@@ -238,7 +240,7 @@ static int sink_create(const struct orte_iof_pull *pull, struct outlet *outlet,
     sink->pull.ranks = NULL;
     DL_APPEND(outlet->sinks, sink);
     HASH_ADD(hh, sinks, number, sizeof sink->number, sink);
-    no_sinks = false;
+    orte_iof_no_sinks = false;
     put_frame(sink, orte_iof_format_header(&pull->style));
     tell_hub(sink, pull->observer ? ORTE_IOF_OBSERVE : ORTE_IOF_PULL, pull->streams, pull->ranks);
     *result = sink;
@@ -339,18 +341,18 @@ void orte_iof_sinks_orphan(void)
         settle(sink);
 }
 
-void orte_iof_sinks_finish(double seconds)
+void orte_iof_sinks_close(void)
 {
-    struct orte_iof_sink *sink, *next;
-
-    HASH_ITER(hh, sinks, sink, next)
+    for (struct orte_iof_sink *sink = sinks; sink; sink = sink->hh.next)
         orte_iof_close(sink, NULL, NULL);
-    if (sinks && opal_loop_wait(&no_sinks, seconds) != OPAL_OK) {
-        HASH_ITER(hh, sinks, sink, next) {
-            struct outlet *outlet = sink->outlet;
-            sink_destroy(sink);
-            outlet_release(outlet);
-        }
+}
+
+void orte_iof_sinks_destroy(void)
+{
+    while (sinks) {
+        struct outlet *outlet = sinks->outlet;
+        sink_destroy(sinks);
+        outlet_release(outlet);
     }
     orphaned = false;
 }

@@ -3,6 +3,7 @@
 #include "orte/mca/iof/base/thread.h"
 
 #include "opal/event/loop.h"
+#include "opal/util/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,7 @@
 #include <stdatomic.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -79,7 +81,12 @@ static bool pump_once(struct pump *pump)
         return size > 0 && orte_iof_write_fully(pump->to, pump->bytes, (size_t)size);
     if (errno == EIO && in_background(pump->from))
         return poll(ends, 1, BACKGROUND_PAUSE_MS) <= 0;
-    return errno == EAGAIN || errno == EINTR;
+    if (errno == EAGAIN || errno == EINTR)
+        return true;
+    /* As under nohup, a descriptor that is not open for reading stands for no input. */
+    if (errno != EBADF)
+        opal_warn("cannot read standard input: %s", strerror(errno));
+    return false;
 }
 
 static void pump_destroy(struct pump *pump)
