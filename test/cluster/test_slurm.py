@@ -51,7 +51,8 @@ def test_srun_without_an_interface_is_an_error(slurm, across):
 @pytest.mark.parametrize("launcher", [(*SALLOC, "-N", 3, "mpirun"), ("srun", "-N", 3, "--mpi=pmix"),
                                       ("srun", "-N", 3, "--mpi=pmi2")])
 def test_abort_ends_every_rank(slurm, across, launcher):
-    assert slurm.run(*launcher, across, "abort", status=None).returncode
+    result = slurm.run(*launcher, across, "abort", status=None)
+    assert result.returncode and result.stdout == "size 3 sum 3 nodes 3\n"
     wait_until(lambda: not slurm.processes("across", "orted"))
 
 
