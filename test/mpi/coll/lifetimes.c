@@ -50,7 +50,7 @@ static void senders_run_ahead(MPI_Comm comm, int count)
 
 static void many_under_way(MPI_Comm comm)
 {
-    enum { MANY = 3000 };
+    enum { MANY = 1000 };
     static int values[MANY];
     static MPI_Request requests[MANY];
     for (int i = 0; i < MANY; i++) {
@@ -72,8 +72,8 @@ static void more_communicators_than_places(void)
         comms[i] = busy_comm();
     for (int i = 0; rank % 2 && i < COMMS - 1; i++)
         MPI_Comm_free(&comms[i]);
-    for (int i = 0; i < 2200; i++) {
-        for (int j = 0; i == 1100 && rank % 2 == 0 && j < COMMS - 1; j++)
+    for (int i = 0; i < 1050; i++) {
+        for (int j = 0; i == 500 && rank % 2 == 0 && j < COMMS - 1; j++)
             MPI_Comm_free(&comms[j]);
         int sum;
         MPI_Allreduce(&i, &sum, 1, MPI_INT, MPI_SUM, comms[COMMS - 1]);

@@ -1,32 +1,44 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Counts beyond the range of int. */
-// run: ranks=2 limit=300 coll_base_busy_after=1
+/* Counts beyond the range of int: a broadcast by messages, and a reduction in shared memory. To
+ * need little memory, most of the buffer is one window of zeros, mapped over and over.
+ */
+// run: ranks=2 limit=180 coll_base_busy_after=1
 #include "test/support/check.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
-static const MPI_Count length = (3LL << 30) + 5, step = (1 << 24) + 1;
+enum { WINDOW = 1 << 20, WINDOWS = 3 * 1024 + 1, MARKED = 256 /* one window in so many */ };
+static const MPI_Count length = (MPI_Count)WINDOWS * WINDOW;
 
-static void check_marks(const unsigned char *bytes, int factor)
+static uint8_t *map_buffer(void)
 {
-    for (MPI_Count i = length - 1; i >= 0; i -= step) {
-        CHECK_EQ(bytes[i], (unsigned char)(factor * (1 + i / step)));
-        CHECK_EQ(bytes[i - 1], 0);
+    uint8_t *bytes = mmap(NULL, length, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    int zeros = memfd_create("zeros", 0);
+    CHECK(bytes != MAP_FAILED && ftruncate(zeros, WINDOW) == 0);
+    for (size_t i = 0; i < WINDOWS; i++)
+        CHECK(i % MARKED == 0 ||
+              mmap(bytes + i * WINDOW, WINDOW, PROT_READ | PROT_WRITE,
+                   MAP_SHARED | MAP_FIXED | MAP_POPULATE, zeros, 0) != MAP_FAILED);
+    return bytes;
+}
+
+static void check_marks(const uint8_t *bytes, int factor)
+{
+    for (size_t i = 0; i < WINDOWS; i += MARKED) {
+        CHECK_EQ(bytes[(i + 1) * WINDOW - 1], factor * (1 + i / MARKED));
+        CHECK_EQ(bytes[(i + 1) * WINDOW - 2], 0);
     }
 }
 
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    unsigned char *bytes =
-        mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(bytes != MAP_FAILED);
-    madvise(bytes, length, MADV_HUGEPAGE);
-    int rank = rank_in(MPI_COMM_WORLD);
-    for (MPI_Count i = length - 1; rank == 0 && i >= 0; i -= step)
-        bytes[i] = (unsigned char)(1 + i / step);
-
-    MPI_Bcast_c(bytes, length, MPI_BYTE, 0, MPI_COMM_WORLD); /* by messages */
+    uint8_t *bytes = map_buffer();
+    for (size_t i = 0; rank_in(MPI_COMM_WORLD) == 0 && i < WINDOWS; i += MARKED)
+        bytes[(i + 1) * WINDOW - 1] = (uint8_t)(1 + i / MARKED);
+    MPI_Bcast_c(bytes, length, MPI_BYTE, 0, MPI_COMM_WORLD);
     check_marks(bytes, 1);
     MPI_Allreduce_c(MPI_IN_PLACE, bytes, length, MPI_UINT8_T, MPI_SUM, MPI_COMM_WORLD);
     check_marks(bytes, 2);

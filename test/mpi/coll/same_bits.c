@@ -6,13 +6,17 @@
 #include "forms.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <unistd.h>
 
 enum { LONGEST = 20000 };
 
 static int rank, size;
 static double *input, *output;
-static double sums[LONGEST], prefixes[LONGEST], exclusive[LONGEST];
+static double sums[LONGEST], prefixes[LONGEST], exclusive[LONGEST], scattered[LONGEST];
+
+/* Across nodes, a reduce-scatter need not agree with an allreduce. */
+static bool one_node;
 
 /* Magnitudes so different that any other order would round differently. */
 static void write_input(int shift)
@@ -27,7 +31,7 @@ static void check_same(const double *got, const double *want, int count)
     CHECK(!memcmp((const char *)got, (const char *)want, count * sizeof *got));
 }
 
-static void check_all(MPI_Comm comm, enum form form, int count, int shift)
+static void check_all(MPI_Comm comm, enum form form, int count, int shift, bool first)
 {
     const double *in = input + shift;
     double *out = output + 2 * (size_t)shift;
@@ -46,7 +50,9 @@ static void check_all(MPI_Comm comm, enum form form, int count, int shift)
     check_same(out, exclusive, rank ? count : 0);
     RUN_IN_FORM(form, Reduce_scatter_block, reduce_scatter_block, in, out, block, MPI_DOUBLE,
                 MPI_SUM, comm);
-    check_same(out, sums + (size_t)rank * block, block);
+    if (first)
+        memcpy(scattered, out, block * sizeof *out);
+    check_same(out, one_node ? sums + (size_t)rank * block : scattered, block);
 }
 
 int main(int argc, char **argv)
@@ -54,6 +60,10 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     rank = rank_in(MPI_COMM_WORLD);
     size = size_of(MPI_COMM_WORLD);
+    MPI_Comm node;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    one_node = size_of(node) == size;
+    MPI_Comm_free(&node);
     input = allocate(LONGEST + 8, sizeof *input);
     output = allocate(LONGEST + 8, sizeof *output);
     write_input(0);
@@ -67,9 +77,9 @@ int main(int argc, char **argv)
     for (int i = 0; i < 6; i++) {
         MPI_Comm fresh;
         MPI_Comm_dup(MPI_COMM_WORLD, &fresh);
-        check_all(fresh, BLOCKING, counts[i], i % 4);
+        check_all(fresh, BLOCKING, counts[i], i % 4, true);
         for (enum form form = 0; form < FORMS; form++)
-            check_all(busy, form, counts[i], form);
+            check_all(busy, form, counts[i], form, false);
         MPI_Comm_free(&fresh);
     }
     MPI_Comm_free(&busy);
