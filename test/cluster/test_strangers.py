@@ -34,7 +34,8 @@ class Job:
         return link
 
     def kilobytes(self):
-        return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_first_failure_sets_the_status_and_gets_one_line(app, tmp_path, ending, 
     for _ in range(5):
         result = mpirun(*ENDLESS_GRACE, "-n", 4, app, *ending.split(), status=status, cwd=tmp_path)
         [report] = result.stderr.splitlines()
-        assert re.search(rf"rank 3 on {re.escape(os.uname().nodename)} \(pid \d+\).*{cause}", report)
+        assert f"rank 3 on {os.uname().nodename} (pid " in report and cause in report
 
 
 def test_quiet_leaves_out_the_report():

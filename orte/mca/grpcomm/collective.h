@@ -48,8 +48,8 @@ void orte_collectives_gather(struct orte_collectives *collectives,
 OPAL_MUST_CHECK int orte_collectives_receive(struct orte_collectives *collectives, uint32_t daemon,
                                              uint32_t tag, struct opal_dss *buffer);
 
-/* Go on without a daemon and those below it. */
-void orte_collectives_exclude(struct orte_collectives *collectives, uint32_t daemon);
+/* Go on without the daemon top and those below it. */
+void orte_collectives_exclude(struct orte_collectives *collectives, uint32_t top);
 
 /* Drop the unfinished gathers that involve a job. */
 void orte_collectives_forget(struct orte_collectives *collectives, struct opal_jobid job);

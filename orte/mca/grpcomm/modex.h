@@ -23,8 +23,8 @@ struct orte_exchange {
 /* In a rank */
 
 /* Say who this process is. It has no exchange, as befits a singleton, until it is given one. */
-void orte_modex_open(struct opal_name self, uint32_t round);
-void orte_modex_use(const struct orte_exchange *exchange);
+void orte_modex_open(struct opal_name name, uint32_t round);
+void orte_modex_use(const struct orte_exchange *means);
 void orte_modex_close(void);
 
 OPAL_MUST_CHECK int orte_grpcomm_set_proc_attr(const char *key, const void *bytes, size_t size);

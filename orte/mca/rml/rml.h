@@ -124,11 +124,11 @@ typedef int orte_rml_admit_fn(struct opal_name peer, pid_t pid);
 enum { ORTE_RML_KEY_SIZE = 32 };
 
 /* The secret that both ends of a link between nodes must have. NULL until it is set. */
-void orte_rml_set_key(const uint8_t key[ORTE_RML_KEY_SIZE]);
+void orte_rml_set_key(const uint8_t secret[ORTE_RML_KEY_SIZE]);
 const uint8_t *orte_rml_key(void);
 
-/* Accept links over one transport. */
-OPAL_MUST_CHECK int orte_rml_listen(const char *transport, orte_rml_admit_fn *admit);
+/* Accept links over the transport of that name. */
+OPAL_MUST_CHECK int orte_rml_listen(const char *name, orte_rml_admit_fn *admit);
 
 /* "<name>;<transport>://<address>;...": how to reach this process over one transport, or with NULL
  * over all that it listens on. It holds no secret. The caller frees it; NULL without memory.

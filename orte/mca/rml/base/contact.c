@@ -129,12 +129,12 @@ int orte_rml_accept_from(int fd, void (*accepted)(int fd))
     return OPAL_OK;
 }
 
-char *orte_rml_get_contact_info(const char *name)
+char *orte_rml_get_contact_info(const char *transport)
 {
     char **parts = NULL;
     int status = opal_strv_add(&parts, opal_name_to_string(orte_rml_self()).text);
     for (const struct transport *t = transports; t && !status; t = t->next)
-        if (t->address && (!name || !strcmp(name, t->component->base.name)))
+        if (t->address && (!transport || !strcmp(transport, t->component->base.name)))
             status = opal_strv_addf(&parts, "%s://%s", t->component->base.name, t->address);
     char *uri = status ? NULL : opal_strv_join(parts, ";");
     opal_strv_free(parts);
