@@ -46,6 +46,15 @@ int ompi_peer_get(struct opal_name name, struct ompi_peer **peer)
     return (*peer)->btl ? OPAL_OK : ompi_btl_connect(*peer);
 }
 
+uint64_t ompi_peer_bytes_sent(const char *transport)
+{
+    uint64_t bytes = 0;
+    for (const struct ompi_peer *peer = peers; peer; peer = peer->hh.next)
+        if (peer->btl && !strcmp(peer->btl->base.name, transport))
+            bytes += peer->bytes_sent;
+    return bytes;
+}
+
 bool ompi_peer_shares_memory(const struct ompi_peer *peer)
 {
     return peer->doorbell || peer->btl == &ompi_btl_self;

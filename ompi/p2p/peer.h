@@ -9,6 +9,9 @@ struct ompi_peer;
 /* Find or make the peer, and connect to it. It lasts until the transports are closed. */
 OPAL_MUST_CHECK int ompi_peer_get(struct opal_name name, struct ompi_peer **peer);
 
+/* The bytes of all messages so far that went through the transport of that name. */
+uint64_t ompi_peer_bytes_sent(const char *transport);
+
 /* Whether the peer is this process, or is reached through shared memory. */
 bool ompi_peer_shares_memory(const struct ompi_peer *peer);
 

@@ -2,6 +2,7 @@
 /* The receiver's side of the protocol: receives that are posted, and packets that arrive. */
 #include "ompi/p2p/transfer.h"
 
+#include "ompi/mpit/event.h"
 #include "opal/util/copy.h"
 
 static void return_credit(struct ompi_peer *peer)
@@ -139,12 +140,21 @@ static struct ompi_message *message_create(struct ompi_peer *from, const struct 
     return message;
 }
 
+static void keep(struct ompi_context *context, struct ompi_message *message)
+{
+    struct ompi_envelope envelope = message->entry.envelope;
+    ompi_queue_append(&context->unexpected, &message->entry);
+    if (context->id % OMPI_PLANE_COUNT == OMPI_PLANE_USER)
+        ompi_event_raise(OMPI_EVENT_UNEXPECTED, envelope.source, envelope.tag,
+                         (MPI_Count)message->size);
+}
+
 /* Give a message to its receive, or queue it. Returns whether receives still wait. */
 static bool place(struct ompi_context *context, struct ompi_message *message)
 {
     struct ompi_transfer *receive = find_receive(context, message->entry.envelope);
     if (!receive) {
-        ompi_queue_append(&context->unexpected, &message->entry);
+        keep(context, message);
         return false;
     }
     ompi_queue_remove(&context->posted, &receive->receive.entry);
@@ -241,7 +251,7 @@ OPAL_NOINLINE static bool keep_eager(struct ompi_peer *from, struct ompi_context
     struct ompi_message *message = message_create(from, &header);
     if (length)
         memcpy(message->payload, bytes, length);
-    ompi_queue_append(&context->unexpected, &message->entry);
+    keep(context, message);
     return false;
 }
 

@@ -40,6 +40,7 @@ static void send_payload(struct ompi_transfer *send, struct ompi_header header, 
     packet->payload.size = send->data.offset + length;
     packet->sent = on_sent;
     send->send.leaving = true;
+    send->send.peer->bytes_sent += length;
     ompi_btl_send(send->send.peer, packet);
 }
 

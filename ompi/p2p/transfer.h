@@ -122,6 +122,7 @@ static inline bool ompi_send_now(struct ompi_peer *peer, uint64_t context,
         !peer->btl->send_now(peer, context, envelope, ompi_cursor_run(data), size))
         return false;
     peer->credit -= cost;
+    peer->bytes_sent += size;
     ompi_packet_counts.sent++;
     return true;
 }

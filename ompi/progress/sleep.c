@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "ompi/progress/sleep.h"
 
+#include "ompi/mpit/event.h"
 #include "ompi/progress/progress.h"
+#include "opal/util/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +13,8 @@
 #include <unistd.h>
 
 enum { WATCH_LIMIT = 8 };
+
+uint64_t ompi_nanoseconds_asleep;
 
 static struct ompi_doorbell private_bell;
 static struct ompi_doorbell *bell = &private_bell;
@@ -96,15 +100,24 @@ void ompi_sleep_disarm(void)
     ompi_lock_notify();
 }
 
+static bool sleep_on_doorbell(uint64_t nanoseconds)
+{
+    struct timespec limit = {(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
+    uint64_t start = opal_now_ns();
+    bool woken = watch_count ? sleep_on_descriptors(&limit) : sleep_on_futex(bell, &limit);
+    uint64_t slept = opal_now_ns() - start;
+    ompi_nanoseconds_asleep += slept;
+    ompi_event_raise(OMPI_EVENT_WAKE, (MPI_Count)slept);
+    return woken;
+}
+
 bool ompi_sleep(uint64_t nanoseconds)
 {
     if (bell_taken)
         return ompi_lock_wait(nanoseconds);
-
-    struct timespec limit = {(time_t)(nanoseconds / 1000000000), (long)(nanoseconds % 1000000000)};
     bell_taken = true;
     bool woken = !ompi_progress_may_sleep() || atomic_load(&bell->state) == OMPI_AWAKE ||
-                 (watch_count ? sleep_on_descriptors(&limit) : sleep_on_futex(bell, &limit));
+                 sleep_on_doorbell(nanoseconds);
     bell_taken = false;
     return woken;
 }

@@ -21,5 +21,8 @@ void ompi_sleep_disarm(void);
  */
 bool ompi_sleep(uint64_t nanoseconds);
 
+/* In all such sleeps so far. */
+extern uint64_t ompi_nanoseconds_asleep;
+
 /* Wake the threads that sleep, since what they wait for may have happened. */
 void ompi_sleep_interrupt(void);

@@ -63,6 +63,7 @@ struct ompi_peer {
     STAILQ_HEAD(, ompi_packet) backlog;
     int64_t credit; /* bytes of whole messages that may still be sent unasked */
     int64_t owed;   /* the same, received from it and not yet credited */
+    uint64_t bytes_sent;
 
     /* The packet that is arriving in pieces. */
     struct ompi_cursor incoming;
