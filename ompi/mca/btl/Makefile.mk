@@ -16,3 +16,12 @@ mca_LTLIBRARIES += %D%/mca_btl_tcp.la
 	%D%/tcp/greeting.c %D%/tcp/listen.c %D%/tcp/receive.c %D%/tcp/send.c %D%/tcp/tcp.c
 %C%_mca_btl_tcp_la_LDFLAGS = $(mca_ldflags)
 %C%_mca_btl_tcp_la_LIBADD = $(ompi_lib)
+
+if HAVE_FABRIC
+mca_LTLIBRARIES += %D%/mca_btl_ofi.la
+%C%_mca_btl_ofi_la_SOURCES = %D%/ofi/fabric.h %D%/ofi/ofi.h \
+	%D%/ofi/fabric.c %D%/ofi/ofi.c %D%/ofi/receive.c %D%/ofi/send.c
+%C%_mca_btl_ofi_la_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS)
+%C%_mca_btl_ofi_la_LDFLAGS = $(mca_ldflags)
+%C%_mca_btl_ofi_la_LIBADD = $(ompi_lib) $(FABRIC_LIBS)
+endif

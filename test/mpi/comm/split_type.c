@@ -30,21 +30,33 @@ static int size_by(int type, const char *resource)
     return size_of_part(MPI_COMM_WORLD, type, "mpi_hw_resource_type", resource);
 }
 
+/* How many ranks of this node give the same number. */
+static int count_alike_here(int number)
+{
+    struct {
+        char host[MPI_MAX_PROCESSOR_NAME];
+        int number;
+    } mine = {.number = number}, all[16];
+    MPI_Get_processor_name(mine.host, &(int){0});
+    MPI_Allgather(&mine, sizeof mine, MPI_BYTE, all, sizeof mine, MPI_BYTE, MPI_COMM_WORLD);
+    int count = 0;
+    for (int i = 0; i < size; i++)
+        count += all[i].number == number && strcmp(all[i].host, mine.host) == 0;
+    return count;
+}
+
 /* Bind to one of the first two CPUs that there are. Returns how many ranks share it. */
 static int bind_to_a_cpu(void)
 {
     cpu_set_t cpus;
     CHECK_EQ(sched_getaffinity(0, sizeof cpus, &cpus), 0);
-    int cpu = -1, chosen[16], sharing = 0;
+    int cpu = -1;
     for (int left = rank % 2 % CPU_COUNT(&cpus); left >= 0; left -= !!CPU_ISSET(cpu, &cpus))
         cpu++;
     CPU_ZERO(&cpus);
     CPU_SET(cpu, &cpus);
     CHECK_EQ(sched_setaffinity(0, sizeof cpus, &cpus), 0);
-    MPI_Allgather(&cpu, 1, MPI_INT, chosen, 1, MPI_INT, MPI_COMM_WORLD);
-    for (int i = 0; i < size; i++)
-        sharing += chosen[i] == cpu;
-    return sharing;
+    return count_alike_here(cpu);
 }
 
 static void by_hardware(void)
@@ -53,7 +65,7 @@ static void by_hardware(void)
     CHECK_EQ(size_by(MPI_COMM_TYPE_HW_GUIDED, "hwloc://PU"), sharing);
     CHECK_EQ(size_by(MPI_COMM_TYPE_RESOURCE_GUIDED, "hwthread"), sharing);
     CHECK(size_by(MPI_COMM_TYPE_HW_GUIDED, "core") >= sharing);
-    CHECK_EQ(size_by(MPI_COMM_TYPE_HW_GUIDED, "mpi_shared_memory"), size);
+    CHECK_EQ(size_by(MPI_COMM_TYPE_HW_GUIDED, "mpi_shared_memory"), count_alike_here(0));
     CHECK_EQ(size_by(MPI_COMM_TYPE_HW_GUIDED, "teapot"), 0);
     int part = size_by(MPI_COMM_TYPE_HW_UNGUIDED, "none");
     CHECK(sharing == size ? part == 0 : part >= sharing && part < size);
@@ -90,7 +102,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     rank = rank_in(MPI_COMM_WORLD);
     size = size_of(MPI_COMM_WORLD);
-    CHECK_EQ(size_by(rank ? MPI_COMM_TYPE_SHARED : MPI_UNDEFINED, "none"), rank ? size - 1 : 0);
+    int others_here = count_alike_here(rank != 0);
+    CHECK_EQ(size_by(rank ? MPI_COMM_TYPE_SHARED : MPI_UNDEFINED, "none"), rank ? others_here : 0);
     by_hardware();
     by_process_set();
     return MPI_Finalize();

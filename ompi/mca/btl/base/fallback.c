@@ -3,7 +3,7 @@
  *
  * An ordinary job on one node opens no socket. A rank that can tell that it is set apart listens
  * from the start, and its peers open TCP when they first need it. A peer that does not listen is
- * asked to, through the launcher's name service, where ranks look when they have long been idle.
+ * asked to, through the launcher's name service, where ranks look now and then.
  */
 #include "ompi/mca/btl/base/base.h"
 
@@ -19,15 +19,15 @@
 #include <unistd.h>
 
 #define GONE_KEY "btl.gone"
-#define FIRST_LOOK 0.1
-#define LONGEST_PAUSE 2.0
+#define SHORTEST_PAUSE 0.1
+#define LONGEST_IDLE_PAUSE 2.0
 
 enum { TURNS_BETWEEN_CLOCKS = 256, MICROSECONDS_BETWEEN_TRIES = 10000 };
 
 static struct {
     bool on;
-    uint64_t arrived; /* packets, at the last look at the clock */
-    double pause, next_look;
+    uint64_t arrived;            /* packets, at the last look at the clock */
+    double start, traffic, look; /* times; of the last two, the latest */
 } watch;
 
 struct request {
@@ -57,34 +57,41 @@ static int listen_from_now(void)
     return status ? status : ompi_rte_commit();
 }
 
-static bool look_when_idle(void)
+/* A look interrupts the launcher, so a rank whose messages flow takes ever fewer. */
+static bool is_time_to_look(void)
 {
     double now = opal_now();
-    if (!watch.pause || watch.arrived != ompi_packet_counts.arrived) {
+    if (watch.arrived != ompi_packet_counts.arrived) {
         watch.arrived = ompi_packet_counts.arrived;
-        watch.pause = FIRST_LOOK;
-    } else if (now < watch.next_look) {
-        return true;
-    } else if (is_asked()) {
-        if (listen_from_now())
-            ompi_btl_fatal(opal_fail(OPAL_ERR_SYSTEM,
-                                     "a rank that cannot share memory needs TCP, but %s",
-                                     opal_error_text()));
-        return false;
-    } else {
-        watch.pause = OPAL_MIN(watch.pause * 2, LONGEST_PAUSE);
+        watch.traffic = now;
     }
-    watch.next_look = now + watch.pause;
+    double quiet = OPAL_MAX(watch.look - watch.traffic, 0);
+    bool idle = now - OPAL_MAX(watch.look, watch.traffic) >
+                OPAL_MIN(quiet + SHORTEST_PAUSE, LONGEST_IDLE_PAUSE);
+    if (!idle && now - watch.look < watch.look - watch.start + LONGEST_IDLE_PAUSE)
+        return false;
+    watch.look = now;
     return true;
+}
+
+static bool stays_unasked(void)
+{
+    if (!is_time_to_look() || !is_asked())
+        return true;
+    if (listen_from_now())
+        ompi_btl_fatal(opal_fail(OPAL_ERR_SYSTEM,
+                                 "a rank that cannot share memory needs TCP, but %s",
+                                 opal_error_text()));
+    return false;
 }
 
 static bool count_turn(void)
 {
     static unsigned turns;
-    return OPAL_UNLIKELY(++turns % TURNS_BETWEEN_CLOCKS == 0) && !look_when_idle();
+    return OPAL_UNLIKELY(++turns % TURNS_BETWEEN_CLOCKS == 0) && !stays_unasked();
 }
 
-static struct ompi_poller poller = {.poll = count_turn, .before_sleep = look_when_idle};
+static struct ompi_poller poller = {.poll = count_turn, .before_sleep = stays_unasked};
 
 /* Another launcher does not say where it is, so its ranks may all be apart. */
 static bool is_apart(void)
@@ -99,7 +106,7 @@ void ompi_btl_fallback_prepare(void)
     if (watch.on || (is_apart() && !ompi_btl_open_named("tcp")) || !getenv(OPAL_ENV_NAMESPACES))
         return;
     watch.on = true;
-    watch.pause = 0;
+    watch.start = watch.traffic = watch.look = opal_now();
     ompi_poller_add(&poller);
 }
 

@@ -6,6 +6,7 @@
 #include "ompi/progress/lock.h"
 #include "ompi/runtime/rte.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -60,12 +61,25 @@ static int open_one(const struct ompi_btl_component *btl)
     return OPAL_OK;
 }
 
+/* Libraries that libfabric loads (PSM) take over signals, and so hide how a rank has ended. */
+static int load_next(const struct opal_component **next)
+{
+    static const int signals[] = {SIGABRT, SIGBUS, SIGILL, SIGINT, SIGSEGV, SIGTERM};
+    struct sigaction before[OPAL_COUNT_OF(signals)];
+    for (size_t i = 0; i < OPAL_COUNT_OF(signals); i++)
+        sigaction(signals[i], NULL, &before[i]);
+    int status = opal_mca_next(&ompi_btl_framework, &transports.position, next);
+    for (size_t i = 0; i < OPAL_COUNT_OF(signals); i++)
+        sigaction(signals[i], &before[i], NULL);
+    return status;
+}
+
 int ompi_btl_open(enum ompi_btl_range range)
 {
     int status = opal_mca_open(&ompi_btl_framework);
     while (!status && (transports.range < range || range == OMPI_BTL_NETWORK)) {
         const struct opal_component *next;
-        status = opal_mca_next(&ompi_btl_framework, &transports.position, &next);
+        status = load_next(&next);
         if (status || !next)
             break;
         status = open_one((const struct ompi_btl_component *)next);

@@ -101,7 +101,7 @@ static void turn_away(void)
     if (!tcp_say(&handshake, EXHAUSTED, NULL))
         opal_verbose(&ompi_btl_framework, 1, "dropped a caller: no descriptor is left");
     tcp_hang_up(&handshake);
-    spare_fd = fcntl(listener.fd, F_DUPFD_CLOEXEC, 0);
+    spare_fd = fcntl(tcp.epoll, F_DUPFD_CLOEXEC, 0);
 }
 
 static void on_call(evutil_socket_t unused, short what, void *arg)
@@ -120,7 +120,7 @@ int tcp_start_listening(void *unused)
     int status = opal_net_listen(&listener.fd, &tcp.card.addresses);
     if (status)
         return status;
-    if ((spare_fd = fcntl(listener.fd, F_DUPFD_CLOEXEC, 0)) < 0)
+    if ((spare_fd = fcntl(tcp.epoll, F_DUPFD_CLOEXEC, 0)) < 0)
         return opal_fail_errno("cannot listen on a TCP port");
     return tcp_await(&listener, EV_READ | EV_PERSIST, -1, on_call, NULL);
 }
