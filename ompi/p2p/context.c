@@ -96,12 +96,12 @@ int ompi_comm_peer(struct ompi_comm *comm, int rank, struct ompi_peer **peer)
 /* Ranks that only meet in collectives are not connected, and on a small node it pays to do that. */
 const struct ompi_presence *ompi_await_presence(const struct ompi_await *await)
 {
-    enum { SMALL_NODE = 64 };
+    enum { SMALL_NODE = 16 };
     struct ompi_comm *comm = (struct ompi_comm *)await->comm;
     if (await->peer < 0)
         return NULL;
     struct ompi_peer *peer = ompi_comm_cached_peer(comm, await->peer);
-    if (!peer && (ompi_rte.local_size > SMALL_NODE || await->kind != OMPI_AWAIT_COLLECTIVE ||
+    if (!peer && (ompi_rte.local_size > SMALL_NODE || !await->by_all ||
                   !ompi_rte_is_local(ompi_group_name(comm->peer_group, await->peer)) ||
                   ompi_comm_peer(comm, await->peer, &peer)))
         return NULL;

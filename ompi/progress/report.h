@@ -13,8 +13,9 @@ enum ompi_await_kind { OMPI_AWAIT_SEND, OMPI_AWAIT_RECEIVE, OMPI_AWAIT_COLLECTIV
 struct ompi_await {
     enum ompi_await_kind kind;
     const struct ompi_comm *comm;
-    int peer; /* a rank in comm, or MPI_ANY_SOURCE */
-    int tag;  /* or MPI_ANY_TAG; unused for collectives */
+    int peer;    /* a rank in comm, or MPI_ANY_SOURCE */
+    int tag;     /* or MPI_ANY_TAG; unused for collectives */
+    bool by_all; /* the other ranks of the collective wait for that peer too */
 };
 
 enum { OMPI_WAIT_REPORT_ITEMS = 8 };

@@ -54,8 +54,7 @@ static bool is_worth_spinning(const struct ompi_wait *wait)
         const struct ompi_presence *peer = ompi_await_presence(await);
         if (!peer || atomic_load_explicit(&peer->cpu, memory_order_relaxed) == cpu)
             return false;
-        if (await->kind != OMPI_AWAIT_COLLECTIVE &&
-            !atomic_load_explicit(&peer->running, memory_order_relaxed))
+        if (!await->by_all && !atomic_load_explicit(&peer->running, memory_order_relaxed))
             return false;
     }
     return true;

@@ -160,10 +160,11 @@ static bool poll_places(void)
     bool moved = false;
     struct ompi_sm_place *place;
     LIST_FOREACH(place, &places, link) {
-        int awaited = place->asleep ? awaited_rank(place) : OMPI_SM_NOBODY;
+        int awaited = place->wish ? awaited_rank(place) : OMPI_SM_NOBODY;
         bool progress = hold_meetings(place);
-        if (place->asleep && (progress || awaited != awaited_rank(place))) {
-            ompi_sm_await(place, OMPI_SM_NOBODY);
+        if (place->wish &&
+            (progress || ompi_sm_was_woken(place) || awaited != awaited_rank(place))) {
+            ompi_sm_await(place, OMPI_SM_NOBODY, false);
             progress = true;
         }
         moved |= progress;
@@ -179,7 +180,8 @@ static bool ask_to_be_woken(void)
 {
     struct ompi_sm_place *place;
     LIST_FOREACH(place, &places, link)
-        ompi_sm_await(place, awaited_rank(place));
+        ompi_sm_await(place, awaited_rank(place),
+                      ompi_coll_is_blocking(&TAILQ_FIRST(&place->meetings)->call));
     return true;
 }
 
@@ -217,11 +219,11 @@ static void describe(const struct ompi_request *request, struct ompi_wait_report
         OPAL_CONTAINER_OF(request, struct ompi_sm_meeting, request)->place;
     const struct ompi_sm_meeting *meeting = TAILQ_FIRST(&place->meetings);
     if (meeting->read < meeting->posted) {
-        for (int rank = meeting->heard_first; rank < meeting->heard_end; rank++)
+        for (int rank = meeting->heard_first; rank <= meeting->missing; rank++)
             if (!has_arrived(meeting, rank))
-                ompi_sm_report(place->team, rank, report);
+                ompi_sm_report(place->team, rank, hears_all(meeting), report);
     } else if (meeting->laggard != OMPI_SM_NOBODY) {
-        ompi_sm_report(place->team, meeting->laggard, report);
+        ompi_sm_report(place->team, meeting->laggard, false, report);
     }
 }
 

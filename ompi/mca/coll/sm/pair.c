@@ -27,7 +27,7 @@ static bool is_in_meeting(const struct ompi_sm_place *place, uint32_t purpose)
 
 static void describe(const void *team, struct ompi_wait_report *report)
 {
-    ompi_sm_report(team, !((const struct ompi_coll_team *)team)->rank, report);
+    ompi_sm_report(team, !((const struct ompi_coll_team *)team)->rank, false, report);
 }
 
 /* The other rank's token of the latest turn, or NULL if it is in a meeting instead. */

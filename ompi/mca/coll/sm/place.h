@@ -39,7 +39,7 @@ struct ompi_sm_lobby {
     } tokens[2][2]; /* for a team of two, by turn and rank: see pair.c */
 
     _Alignas(2 * OPAL_CACHE_LINE) _Atomic int sleepers;
-    _Atomic int awaited[]; /* by each rank that sleeps: 1 + what it passed to ompi_sm_await() */
+    _Atomic int wishes[]; /* by rank: what it sleeps until, or 0 */
 };
 
 /* One rank's view of a place. */
@@ -52,7 +52,7 @@ struct ompi_sm_place {
     struct ompi_copier copier;
     uint32_t posted;        /* this rank's last round */
     uint32_t posted_by_all; /* the last round that is known to be */
-    bool asleep;            /* as far as the lobby says */
+    int wish;               /* as it was last put in the lobby */
 
     uint32_t turn;  /* of this rank's last token */
     uint64_t stamp; /* on that token */
@@ -97,9 +97,14 @@ static inline char *ompi_sm_slot(const struct ompi_sm_shelf *shelf, uint32_t rou
 }
 
 /* Ask to be woken when a rank next posts, when OMPI_SM_EVERYBODY has posted another round, or for
- * OMPI_SM_NOBODY.
+ * OMPI_SM_NOBODY. A rank that will stay in MPI helps to wake others, when it next calls this.
  */
-void ompi_sm_await(struct ompi_sm_place *place, int rank);
+void ompi_sm_await(struct ompi_sm_place *place, int rank, bool will_relay);
+
+static inline bool ompi_sm_was_woken(const struct ompi_sm_place *place)
+{
+    return !atomic_load(&place->lobby->wishes[place->team->rank]);
+}
 
 void ompi_sm_wake_sleepers(const struct ompi_sm_place *place);
 
@@ -111,12 +116,13 @@ static inline void ompi_sm_announce(const struct ompi_sm_place *place)
         ompi_sm_wake_sleepers(place);
 }
 
-static inline void ompi_sm_report(const struct ompi_coll_team *team, int rank,
+static inline void ompi_sm_report(const struct ompi_coll_team *team, int rank, bool by_all,
                                   struct ompi_wait_report *report)
 {
     ompi_wait_report_add(report, (struct ompi_await){.kind = OMPI_AWAIT_COLLECTIVE,
                                                      .comm = team->comm,
-                                                     .peer = ompi_coll_member(team, rank)});
+                                                     .peer = ompi_coll_member(team, rank),
+                                                     .by_all = by_all});
 }
 
 /* Ranks whose calls have different purposes wait for each other, until that is reported. */
