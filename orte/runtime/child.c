@@ -161,6 +161,7 @@ static const char *become(const struct birth *birth)
     if (exec->own_session ? setsid() < 0 : setpgid(0, 0))
         return "make a process group for";
     orte_keeper_guard(getpid(), true);
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* in case the keeper is killed along with the daemon */
     if (birth->cpus && sched_setaffinity(0, birth->cpus_size, birth->cpus))
         return "bind";
     if (exec->directory && chdir(exec->directory))

@@ -72,9 +72,16 @@ static int put_entry(char ***env, const char *entry)
     return status;
 }
 
-static int inherit(char *const *submitted, char ***env)
+/* Whether the job's environment was made on another node. */
+static bool is_from_afar(const struct orte_job *job)
 {
-    bool remote = !orte_daemon_is_hnp();
+    uint32_t origin = 0;
+    return (orte_job_is_spawned(job) && orte_daemon_of(job->parent, &origin)) ||
+           origin != orte_daemon.name.vpid;
+}
+
+static int inherit(char *const *submitted, bool remote, char ***env)
+{
     int status = OPAL_OK;
     for (char *const *entry = submitted; entry && *entry && !status; entry++)
         if (!matches(outer_launcher, *entry) && !(remote && matches(host_specific, *entry)))
@@ -140,6 +147,7 @@ static int describe_job(const struct orte_job *job, uint32_t index, struct orte_
 {
     const struct number_variable numbers[] = {
         {"OMPI_COMM_WORLD_SIZE", job->map->size},
+        {"OMPI_MCA_num_procs", job->map->size},
         {"OMPI_WORLD_SIZE", job->map->size},
         {"OMPI_COMM_WORLD_LOCAL_SIZE", job->local.count},
         {"OMPI_WORLD_LOCAL_SIZE", job->local.count},
@@ -261,7 +269,7 @@ int orte_app_prepare(struct orte_job *job, uint32_t index)
 {
     const struct orte_app_spec *spec = &job->spec->apps[index];
     struct orte_app *app = &job->local.apps[index];
-    int status = inherit(job->spec->env, &app->env);
+    int status = inherit(job->spec->env, is_from_afar(job), &app->env);
     for (char **entry = spec->env; entry && *entry && !status; entry++)
         status = put_entry(&app->env, *entry);
     if (status || (status = choose_directory(job->spec->cwd, spec->wdir, app)) ||

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 from launching import greetings, lines_of, on_nodes, running, state_of
@@ -134,6 +135,23 @@ def test_sigkill_leaves_no_rank_grandchild_or_daemon(place):
         wait_until(lambda: all_gone(" ".join(lines).split()))
 
 
+def test_ranks_end_even_if_the_keeper_is_killed_too():
+    with running(2, "-n", 2, "sh", "-c", "echo $$; exec sleep 600") as (process, pids):
+        children = run("ps", "-o", "pid=", "--ppid", process.pid).stdout.split()
+        [keeper] = set(children) - set(pids)
+        os.kill(int(keeper), signal.SIGKILL)
+        process.kill()
+        wait_until(lambda: all_gone(pids))
+
+
+def test_lost_daemon_is_named_and_takes_those_below_it():
+    script = "echo $OMPI_COMM_WORLD_RANK $PPID $$; exec sleep 600"
+    with running(4, *on_nodes("a,b,c,d"), "sh", "-c", script) as (process, lines):
+        os.kill(int(min(lines).split()[1]), signal.SIGKILL)
+        assert "lost node a" in finish(process, 1).stderr
+        wait_until(lambda: all_gone(pid for line in lines for pid in line.split()[1:]))
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_rank_that_has_left_its_process_group_ends_too(app, number):
     with running(4, "-n", 2, "setsid", "--wait", "--fork", "sh", "-c", 'echo $$; exec "$0" pause',
@@ -182,3 +200,20 @@ def test_time_limit_holds_while_daemons_start(tmp_path):
     process = start("mpirun", "--timeout", 1, "--mca", "plm_rsh_agent", tmp_path / "agent",
                     "--host", "far", "true")
     assert "time limit" in finish(process, 110).stderr
+
+
+def test_dvm_outlives_a_node_and_so_do_jobs_elsewhere(tmp_path):
+    dvm = start("orte-dvm", *on_nodes("a,b,c,d"), "--report-uri", tmp_path / "uri")
+    try:
+        assert "ready" in dvm.stdout.readline()
+        submit = ["--hnp", f"file:{tmp_path}/uri"]
+        with running(1, *submit, "--host", "b", "sh", "-c", "echo up; cat",
+                     stdin=subprocess.PIPE) as (bystander, _):
+            doomed = mpirun(*submit, "--host", "a", "sh", "-c", "kill -KILL $PPID; sleep 600",
+                            status=1)
+            assert "lost node a" in doomed.stderr
+            assert finish(bystander, input="alive\n").stdout == "alive\n"
+        assert mpirun(*submit, "sh", "-c", "echo $OMPI_COMM_WORLD_SIZE").stdout == "1\n"
+    finally:
+        dvm.terminate()
+        finish(dvm, None)

@@ -170,7 +170,7 @@ def test_rank_may_run_mpirun(app):
     ["setsid", "--wait", "--fork"],
     [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1], close_fds=True)"],
     ["gdb", "-q", "-nx", "-batch", "-ex", "run"],
-    ["valgrind", "-q"],
+    ["valgrind", "-q", "--error-exitcode=99"],
 ], ids=lambda words: Path(words[0]).name)
 def test_wrapped_ranks_form_one_job(app, wrapper):
     if not shutil.which(wrapper[0]):

@@ -16,7 +16,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { KEPT_WORDS = 900, EXIT_SECONDS = 3 };
+enum { KEPT_WORDS = 900, EXIT_SECONDS = 3, BACKGROUND_SECONDS = 5 };
 
 struct agent {
     struct orte_child child;
@@ -76,12 +76,13 @@ static void report_failure(struct agent *agent, const char *what)
     orte_plm_report(daemon);
 }
 
-static void on_overdue(evutil_socket_t fd, short what, void *agent)
+static void on_overdue(evutil_socket_t fd, short what, void *arg)
 {
+    struct agent *agent = arg;
     char text[96];
     snprintf(text, sizeof text, "brought no answer within %g s (plm_base_launch_timeout)",
              orte_plm_settings.timeout);
-    report_failure(agent, text);
+    report_failure(agent, agent->running ? text : "exited with status 0, but no daemon called back");
 }
 
 static void note_if_all_exited(void)
@@ -91,15 +92,19 @@ static void note_if_all_exited(void)
     all_exited = !running;
 }
 
-/* An agent that succeeds at once has put its daemon in the background, which then has its time. */
+/* An agent that succeeds at once may have put its daemon in the background. */
 static void on_exit_of_agent(struct orte_child *child, int wait_status)
 {
     struct agent *agent = OPAL_CONTAINER_OF(child, struct agent, child);
     orte_keeper_guard(child->pid, false);
     agent->running = false;
     note_if_all_exited();
-    if (wait_status && !has_joined(agent) && !stopping)
+    if (has_joined(agent) || stopping)
+        return;
+    if (wait_status)
         report_failure(agent, orte_describe_ending(wait_status).text);
+    else
+        evtimer_add(agent->timer, &(struct timeval){.tv_sec = BACKGROUND_SECONDS});
 }
 
 static int daemon_command(char ***words)
