@@ -44,7 +44,9 @@ static int list_stations(bool alone)
 
 static void on_halt_overdue(evutil_socket_t fd, short what, void *arg)
 {
-    opal_error_set("gave up waiting for the ranks to end");
+    const char *report = orte_jobs ? orte_jobs->course.report : NULL;
+    opal_error_set("%s%sgave up on a daemon that does not answer, or a rank that cannot be killed",
+                   report ? report : "", report ? "\n" : "");
     orte_daemon_give_up();
 }
 

@@ -21,8 +21,10 @@ static void on_job_changed(struct orte_job *job, void *arg)
         return;
     if (job->course.failed || job->course.state == ORTE_JOB_DONE)
         exit_status = job->course.status;
-    if (job->course.state == ORTE_JOB_DONE)
-        orte_hnp_halt(SIGTERM, 1, "mpirun's own job has ended");
+    /* A halt has a deadline, so after a timeout not even a stopped daemon holds mpirun. */
+    bool interrupted = job->course.state == ORTE_JOB_KILLING && job->course.interrupted;
+    if (job->course.state == ORTE_JOB_DONE || (interrupted && !orte_hnp.halting))
+        orte_hnp_halt(interrupted ? job->course.signal : SIGTERM, 1, "mpirun's own job has ended");
 }
 
 static int say_where(const struct orte_cmdline *cmdline)
