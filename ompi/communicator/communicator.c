@@ -23,6 +23,12 @@ static struct entry *live;
 
 struct ompi_comm *ompi_comm_world, *ompi_comm_self;
 
+const struct ompi_comm *ompi_comm_next(const struct ompi_comm *comm)
+{
+    const struct entry *next = comm ? OPAL_CONTAINER_OF(comm, struct entry, comm)->hh.next : live;
+    return next ? &next->comm : NULL;
+}
+
 static int add_entry(uint64_t id, struct entry **added)
 {
     struct entry *entry;

@@ -80,6 +80,9 @@ static inline void ompi_comm_hand_out(struct ompi_comm *comm)
         comm->handed_out = true;
 }
 
+/* The one that was made after comm, or with NULL the first. NULL after the last. */
+const struct ompi_comm *ompi_comm_next(const struct ompi_comm *comm);
+
 /* For messages to people: its name, or a description. */
 const char *ompi_comm_label(const struct ompi_comm *comm);
 

@@ -2,6 +2,8 @@
 #include "ompi/instance/instance.h"
 
 #include "ompi/communicator/communicator.h"
+#include "ompi/dpm/dpm.h"
+#include "ompi/dpm/strangers.h"
 #include "ompi/errhandler/errhandler.h"
 #include "ompi/info/info.h"
 #include "ompi/mca/coll/coll.h"
@@ -18,8 +20,11 @@ static const struct subsystem {
     int (*open)(void);
     void (*close)(void);
 } subsystems[] = {
-    {ompi_rte_init, ompi_rte_finalize}, {ompi_p2p_open, ompi_p2p_close},
-    {ompi_coll_open, ompi_coll_close},  {ompi_rte_commit, NULL},
+    {ompi_rte_init, ompi_rte_finalize},
+    {ompi_p2p_open, ompi_p2p_close},
+    {ompi_coll_open, ompi_coll_close},
+    {NULL, ompi_dpm_close},
+    {ompi_rte_commit, NULL},
     {ompi_rte_wait_for_debugger, NULL},
 };
 
@@ -172,7 +177,7 @@ int ompi_init(int required, int *provided)
     }
     *provided = world_thread_level;
     world = WORLD_OPEN;
-    return MPI_SUCCESS;
+    return ompi_dpm_meet_parents();
 }
 
 int ompi_finalize(void)
@@ -224,8 +229,11 @@ int ompi_is_thread_main(int *flag)
     return MPI_SUCCESS;
 }
 
-int ompi_abort(int code)
+int ompi_abort(MPI_Comm handle, int code)
 {
+    const struct ompi_comm *comm = ompi_instance_is_open ? ompi_comm_from(handle) : NULL;
+    if (comm)
+        ompi_strangers_abort(comm, code);
     /* A launcher says this itself. */
     bool launched = open_count && !ompi_rte.singleton;
     opal_error_set("MPI_Abort was called with the code %d", code);

@@ -4,6 +4,8 @@
 
 #include "opal/util/error.h"
 
+#include <mpi.h>
+
 /* The value of the info key mpi_memory_alloc_kinds, for every object. */
 #define OMPI_MEMORY_KINDS "mpi,system"
 
@@ -37,4 +39,4 @@ int ompi_initialized(int *flag);
 int ompi_finalized(int *flag);
 int ompi_query_thread(int *provided);
 int ompi_is_thread_main(int *flag);
-int ompi_abort(int code);
+int ompi_abort(MPI_Comm handle, int code);

@@ -48,7 +48,7 @@ int ompi_peer_get(struct opal_name name, struct ompi_peer **peer)
 
 uint64_t ompi_peer_bytes_sent(const char *transport)
 {
-    uint64_t bytes = 0;
+    uint64_t bytes = ompi_btl_bytes_to_released(transport);
     for (const struct ompi_peer *peer = peers; peer; peer = peer->hh.next)
         if (peer->btl && !strcmp(peer->btl->base.name, transport))
             bytes += peer->bytes_sent;
@@ -72,6 +72,19 @@ static void peer_destroy(struct ompi_peer *peer)
     free(peer->incoming_message);
     HASH_DEL(peers, peer);
     free(peer);
+}
+
+void ompi_peer_release_unless(bool (*is_in_use)(struct opal_jobid job))
+{
+    struct opal_jobid job = ompi_rte.name.job; /* a job's peers mostly follow each other */
+    bool in_use = true;
+    for (struct ompi_peer *peer = peers, *next; peer; peer = next) {
+        next = peer->hh.next;
+        if (!opal_jobid_equal(peer->name.job, job))
+            in_use = is_in_use(job = peer->name.job);
+        if (!in_use && ompi_btl_release(peer))
+            peer_destroy(peer);
+    }
 }
 
 static enum ompi_btl_range range_of_job(void)

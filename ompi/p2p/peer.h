@@ -6,8 +6,11 @@
 
 struct ompi_peer;
 
-/* Find or make the peer, and connect to it. It lasts until the transports are closed. */
+/* Find or make the peer, and connect to it. It lasts while a communicator has it. */
 OPAL_MUST_CHECK int ompi_peer_get(struct opal_name name, struct ompi_peer **peer);
+
+/* Free the peers that have ended, except those of the jobs for which is_in_use holds. */
+void ompi_peer_release_unless(bool (*is_in_use)(struct opal_jobid job));
 
 /* The bytes of all messages so far that went through the transport of that name. */
 uint64_t ompi_peer_bytes_sent(const char *transport);

@@ -98,6 +98,11 @@ struct ompi_btl_component {
      */
     bool (*push)(struct ompi_peer *peer, struct ompi_packet *packet);
 
+    /* Optional: if the peer's process has ended, free what is kept for it. Returns whether nothing
+     * is kept now. No communicator has the peer.
+     */
+    bool (*release)(struct ompi_peer *peer);
+
     /* Optional short cut: send a whole EAGER packet at once, or return false and send nothing. */
     bool (*send_now)(struct ompi_peer *peer, uint64_t context, struct ompi_envelope envelope,
                      const void *bytes, size_t length);

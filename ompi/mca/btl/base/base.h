@@ -26,6 +26,12 @@ void ompi_btl_fallback_cancel(void);
 void ompi_btl_fallback_close(void);
 OPAL_MUST_CHECK int ompi_btl_fallback_connect(struct ompi_peer *peer);
 
+/* Have the transports let go of a peer that has ended. Returns whether all have. */
+bool ompi_btl_release(struct ompi_peer *peer);
+
+/* The bytes_sent of such peers, for the transport of that name. */
+uint64_t ompi_btl_bytes_to_released(const char *transport);
+
 extern const struct ompi_btl_component ompi_btl_self;
 
 /* Send a packet to a connected peer, after all earlier ones. packet->sent is called when the

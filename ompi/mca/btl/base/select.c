@@ -24,6 +24,7 @@ enum { MOST_TRANSPORTS = 8, SECONDS_FOR_LAUNCHER = 2 };
 
 static struct {
     struct ompi_btl_component open[MOST_TRANSPORTS]; /* best first, with the defaults filled in */
+    uint64_t bytes_to_released[MOST_TRANSPORTS];
     size_t count;
     size_t position; /* among the framework's components */
     enum ompi_btl_range range;
@@ -150,6 +151,33 @@ int ompi_btl_connect(struct ompi_peer *peer)
     if (status == OPAL_ERR_UNREACHABLE && transports.count)
         wait_for_launcher();
     return status;
+}
+
+bool ompi_btl_release(struct ompi_peer *peer)
+{
+    bool released = true;
+    for (size_t i = 0; i < transports.count; i++) {
+        const struct ompi_btl_component *btl = &transports.open[i];
+        if (!btl->release || !btl->release(peer)) {
+            released = false;
+        } else if (peer->btl == btl) {
+            ompi_btl_drop_backlog(peer);
+            transports.bytes_to_released[i] += peer->bytes_sent;
+            peer->bytes_sent = 0;
+            peer->btl = NULL;
+            peer->link = NULL;
+            peer->doorbell = NULL;
+        }
+    }
+    return released;
+}
+
+uint64_t ompi_btl_bytes_to_released(const char *transport)
+{
+    for (size_t i = 0; i < transports.count; i++)
+        if (!strcmp(transports.open[i].base.name, transport))
+            return transports.bytes_to_released[i];
+    return 0;
 }
 
 void ompi_btl_fatal(int status)

@@ -78,6 +78,10 @@ static inline bool take_cell(struct reader *reader, const struct cell *cell)
 {
     struct link *link = reader->link ? reader->link : sender_of(cell);
     reader->at.cell++;
+    if (OPAL_UNLIKELY(!link)) { /* the last words of a peer that has been released */
+        reader->at.byte += cell->form == CELL_SHORT ? 0 : room_for(cell->size);
+        return true;
+    }
     if (OPAL_LIKELY(cell->form == CELL_SHORT)) {
         link->answering = link->my_slot != NULL;
         return ompi_eager_arrived(link->peer, cell->eager.context, cell->eager.envelope,

@@ -123,7 +123,7 @@ enum { NO_BLOCK = 2 * LANE_BLOCKS };
 struct segment {
     alignas(APART) struct ompi_doorbell doorbell;
     alignas(APART) uint64_t stamp;
-    atomic_uint lanes_taken;
+    atomic_uint lanes_taken;     /* a bit for each */
     atomic_bool inbox_has_bytes; /* the first sender that needs them reserves them */
     atomic_bool wants_room;      /* the owner sleeps until some peer's ring has room */
     struct ring inbox;

@@ -88,16 +88,23 @@ static bool greet(struct link *link)
     return link->greeted = true;
 }
 
+/* LANES if none is free. */
+static uint32_t claim_lane(struct segment *segment)
+{
+    uint32_t lane = 0;
+    while (lane < LANES && atomic_fetch_or(&segment->lanes_taken, 1U << lane) & 1U << lane)
+        lane++;
+    return lane;
+}
+
 /* Without a free lane or the memory for it, the sender just stays with the inbox. */
 static bool take_lane(struct link *link)
 {
     struct segment *segment = link->segment;
     struct place place;
-    if (atomic_load(&segment->lanes_taken) >= LANES)
-        return true;
     if (!reserve(&link->out, 0, &place))
         return false;
-    uint32_t lane = atomic_fetch_add(&segment->lanes_taken, 1);
+    uint32_t lane = claim_lane(segment);
     size_t offset = offsetof(struct segment, lanes) + lane * sizeof(struct lane);
     bool taken = lane < LANES && !opal_shm_reserve(&link->shm, offset, sizeof(struct lane));
     place.cell->lane = taken ? lane : LANES;

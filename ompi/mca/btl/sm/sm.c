@@ -7,6 +7,7 @@
 #include "ompi/runtime/rte.h"
 #include "opal/util/namespaces.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -42,17 +43,20 @@ static int open_sm(void)
     return OPAL_OK;
 }
 
+static void link_destroy(struct link *link)
+{
+    HASH_DELETE(by_peer, sm.by_peer, link);
+    opal_shm_release(&link->shm);
+    free(link);
+}
+
 static void close_sm(void)
 {
     ompi_poller_remove(&poller);
     ompi_sleep_use_doorbell(NULL);
     HASH_CLEAR(by_pid, sm.by_pid);
-    while (sm.by_peer) {
-        struct link *link = sm.by_peer;
-        HASH_DELETE(by_peer, sm.by_peer, link);
-        opal_shm_release(&link->shm);
-        free(link);
-    }
+    while (sm.by_peer)
+        link_destroy(sm.by_peer);
     opal_shm_release(&own);
 }
 
@@ -141,6 +145,34 @@ static int connect_sm(struct ompi_peer *peer)
     return status;
 }
 
+/* The next sender expects zeros. */
+static void free_lane(struct reader *reader)
+{
+    struct lane *lane = OPAL_CONTAINER_OF(reader->ring, struct lane, ring);
+    *reader = sm.readers[--sm.reader_count];
+    reader->link->lane = reader;
+    memset(lane, 0, offsetof(struct ring, bytes));
+    memset(lane->slots, 0, sizeof lane->slots);
+    atomic_fetch_and(&sm.segment->lanes_taken, ~(1U << (lane - sm.segment->lanes)));
+}
+
+static bool release_sm(struct ompi_peer *peer)
+{
+    struct link *link, *heard;
+    HASH_FIND(by_peer, sm.by_peer, &peer, sizeof(void *), link);
+    if (!link)
+        return true;
+    if (kill(link->address.segment.pid, 0) == 0)
+        return false;
+    if (link->lane)
+        free_lane(link->lane);
+    HASH_FIND(by_pid, sm.by_pid, &link->pid, sizeof link->pid, heard);
+    if (heard == link)
+        HASH_DELETE(by_pid, sm.by_pid, link);
+    link_destroy(link);
+    return true;
+}
+
 static const struct opal_param params[] = {
     OPAL_PARAM_SIZE("btl_sm_eager_limit", &eager_limit, "256k",
                     "Largest message that is sent before its receive is known"),
@@ -160,5 +192,6 @@ const struct ompi_btl_component mca_btl_sm_component = {
     .close = close_sm,
     .connect = connect_sm,
     .push = sm_push,
+    .release = release_sm,
     .send_now = sm_send_now,
 };
