@@ -10,7 +10,7 @@ enum {
     BATCH = 16 << 10, /* read before it is known where it belongs, and then copied */
     UNPACKING_ROOM = 64 << 10,
     MOST_EVENTS = 32,
-    HOT_TURNS = 4, /* in all but one of these, the next message is expected from the last sender */
+    HOT_TURNS = 8, /* in all but one of these, the next message is expected from the last sender */
 };
 
 /* The rest of a contiguous payload goes straight to its place, and what follows it to the batch. */
@@ -64,14 +64,15 @@ static bool serve_ready(void)
 }
 
 /* Reading from a socket on the off chance saves asking epoll first. That is for tight loops: after
- * a pause, all sockets are looked at.
+ * a pause, all sockets are looked at. And it locks the socket, which holds up a long payload.
  */
 static bool try_hot_only(uint64_t previous_poll)
 {
     enum { TIGHT_NS = 50000 };
     static unsigned turn;
-    return tcp.hot && !tcp.full_count && tcp.pace.poll < tcp.pace.traffic + TIGHT_NS &&
-           tcp.pace.poll < previous_poll + TIGHT_NS && ++turn % HOT_TURNS;
+    return tcp.hot && !tcp.hot->reader.in_payload && !tcp.full_count &&
+           tcp.pace.poll < OPAL_MIN(tcp.pace.traffic, previous_poll) + TIGHT_NS &&
+           ++turn % HOT_TURNS;
 }
 
 bool tcp_poll(void)

@@ -126,7 +126,7 @@ static int connect_tcp(struct ompi_peer *peer)
 }
 
 static const struct opal_param params[] = {
-    OPAL_PARAM_SIZE("btl_tcp_eager_limit", &eager_limit, "256k",
+    OPAL_PARAM_SIZE("btl_tcp_eager_limit", &eager_limit, "1m",
                     "Largest message that is sent before its receive is known"),
     OPAL_PARAM_TIME("btl_tcp_connect_timeout", &tcp.connect_timeout, "8s",
                     "How long to wait for a peer's machine to answer at an address"),
