@@ -124,7 +124,8 @@ def test_closed_descriptors_are_empty_ones(launch):
 
 
 def test_input_that_cannot_be_read_is_named(launch):
-    assert "standard input: Is a directory" in shell(launch, "LAUNCH --stdin all -n 2 cat </").stderr
+    result = shell(launch, "LAUNCH --stdin all -n 2 cat </")
+    assert "standard input: Is a directory" in result.stderr
 
 
 def test_a_rank_that_leaves_does_not_stop_the_input_of_others(launch):

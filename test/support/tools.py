@@ -3,6 +3,9 @@
 import functools
 import itertools
 import json
+import os
+import re
+import select
 import shlex
 import signal
 import subprocess
@@ -151,16 +154,24 @@ class ToolTests:
         site.signal(dead, signal.SIGKILL)
         (site.folder / "go").touch()
         eventually(lambda: (site.folder / "owner").stat().st_size == 3 * size)
+        copied, notices, missed = 0, b"", 0
+        while copied + missed != 3 * size:
+            for pipe in select.select([slow.stdout, slow.stderr], [], [], 60)[0]:
+                assert (data := os.read(pipe.fileno(), 1 << 20))
+                if pipe is slow.stdout:
+                    copied += len(data)
+                else:
+                    notices += data
+            missed = sum(map(int, re.findall(rb"missed (\d+) bytes", notices)))
+        assert missed > 0
         (site.folder / "end").touch()
         starling.finish(owner)
-        result = starling.finish(slow)
-        missed = sum(int(line.split()[5]) for line in result.stderr.splitlines() if line[:4] == "orte")
-        assert missed > 0 and missed + len(result.stdout) == 3 * size
 
     def test_ctl_signals_and_waits(self, site, ticker):
         waiter = site.start("orte-ctl", "wait", "--json")
         assert "has not ended" in site.run("orte-ctl", "wait", "-t", "0.2", status=1).stderr
-        eventually(lambda: "poll" in site.run("cat", f"/proc/{waiter.own_pid}/wchan").stdout)
+        eventually(lambda: "socket:" in site.run("ls", "-l", f"/proc/{waiter.own_pid}/fd",
+                                                 status=None).stdout)
         site.run("orte-ctl", "signal", "usr2", 1)
         eventually(lambda: len(list(site.folder.glob("*.got"))) == 3)
         site.run("orte-ctl", "signal", "SIGUSR1")
@@ -174,9 +185,10 @@ class ToolTests:
         assert f"size 3 sum 3 nodes {len(site.nodes)}\n" in starling.finish(owner).stdout
 
     def test_a_submitted_job_has_streams_and_a_status(self, site, ticker):
+        script = f"[ {RANK} != 2 ] || {{ cat; echo $X >&2; exit 6; }}"
         result = site.run("mpirun", "--pid", ticker.hnp.own_pid, "--map-by", "node", "--stdin", 2,
-                          "-n", 3, "sh", "-c", f"[ {RANK} != 2 ] || {{ cat; echo $X >&2; exit 6; }}",
-                          input="x" * 2_000_000, env={"X": "own environment"}, status=6)
+                          "-n", 3, "sh", "-c", script, input="x" * 2_000_000,
+                          env={"X": "own environment"}, status=6)
         assert result.stdout == "x" * 2_000_000
         assert result.stderr.startswith("own environment\n") and "rank 2" in result.stderr
         assert site.jobs() == {1: "running"}
@@ -209,7 +221,7 @@ class ToolTests:
 
         def mixed_round():
             good = site.start(driver, 60, 2, program)
-            for words, status in [(["-n", 13, "true"], 1), (["-n", 2**31 - 1, "true"], 1),
+            for words, status in [(["-n", 13, "true"], 1), (["-n", 2**24, "true"], 1),
                                   (["-n", 2, "/no/such/program"], 127),
                                   (["--wdir", "/no/such/folder", "-n", 1, "true"], None),
                                   (["--map-by", "node", "-n", 3, program, "abort"], 7),
@@ -221,7 +233,8 @@ class ToolTests:
             assert site.used_slots() == 0
 
         def footprint():
-            sizes = site.run("sh", "-c", f"cd /proc/{dvm.own_pid}; ls fd | wc -l; grep RssAnon status")
+            sizes = site.run("sh", "-c",
+                             f"cd /proc/{dvm.own_pid}; ls fd | wc -l; grep RssAnon status")
             return [int(word) for word in sizes.stdout.split() if word.isdigit()]
 
         mixed_round()

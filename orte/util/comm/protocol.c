@@ -2,6 +2,8 @@
 /* What tools and the HNP say to each other. */
 #include "orte/util/comm/protocol.h"
 
+#include "orte/runtime/protocol.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,21 +90,13 @@ void orte_util_proc_codec(struct opal_dss *dss, void *item)
     opal_dss_u32(dss, &proc->threads);
 }
 
-static bool has_more(const struct opal_dss *dss)
-{
-    size_t size;
-
-    opal_dss_payload(dss, &size);
-    return opal_dss_status(dss) == OPAL_OK && size > 0;
-}
-
 int orte_util_unpack_list(struct opal_dss *dss, orte_util_item_codec_fn *codec, size_t item_size,
                           void **result, uint32_t *count)
 {
     struct list *list = malloc(sizeof *list);
     size_t capacity = 0;
 
-    for (*count = 0; list && has_more(dss); ++*count) {
+    for (*count = 0; list && orte_dss_has_more(dss); ++*count) {
         if (*count == capacity) {
             capacity = 2 * capacity + 8;
             struct list *larger = realloc(list, sizeof *list + capacity * item_size);
