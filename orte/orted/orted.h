@@ -10,6 +10,10 @@ OPAL_MUST_CHECK int orte_serve_commands(void);
 /* The requests of this node's ranks. */
 OPAL_MUST_CHECK int orte_serve_ranks(void);
 
+/* Whether a rank is to wait for a debugger; and it has begun to, unless that gives false. */
+bool orte_proc_is_to_be_held(const struct orte_proc *proc);
+bool orte_proc_hold(struct orte_proc *proc);
+
 /* Let the job's ranks that wait for a debugger go on. */
 void orte_release_ranks(struct orte_job *job);
 

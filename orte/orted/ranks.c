@@ -3,6 +3,7 @@
 #include "orte/cmdline/ranges.h"
 #include "orte/mca/grpcomm/grpcomm.h"
 #include "orte/mca/iof/iof.h"
+#include "orte/mca/pmi/pmi.h"
 #include "orte/orted/orted.h"
 #include "orte/runtime/daemon.h"
 
@@ -13,7 +14,7 @@
 /* What a service returns if it has parked the request. */
 enum { ANSWER_LATER = 1 };
 
-static bool is_to_be_held(const struct orte_proc *proc)
+bool orte_proc_is_to_be_held(const struct orte_proc *proc)
 {
     const char *wanted = proc->job->spec->wait_for_debugger;
     return wanted && !proc->job->local.released &&
@@ -31,7 +32,7 @@ static int join(struct orte_proc *proc, struct opal_dss *request, struct opal_ds
         .local_size = job->local.count,
         .local_rank = proc->local_rank,
         .node_rank = proc->node_rank,
-        .held = is_to_be_held(proc),
+        .held = orte_proc_is_to_be_held(proc),
         .host = (char *)orte_daemon_host(),
         .parent_port = job->parent_port,
     };
@@ -93,22 +94,28 @@ static void unpark(struct orte_proc *proc, int status)
     proc->parked.ticket = 0;
 }
 
-static int hold(struct orte_proc *proc, struct opal_dss *request, struct opal_dss *reply)
+bool orte_proc_hold(struct orte_proc *proc)
 {
     if (proc->job->local.released || proc->state != ORTE_PROC_IN_MPI)
-        return OPAL_OK;
+        return false;
     char line[512];
     snprintf(line, sizeof line,
              "rank %u waits for a debugger on %s: gdb -p %d (then: orte-ctl release)\n",
              proc->name.vpid, orte_daemon_host(), proc->claimant);
     orte_iof_output(proc->name, ORTE_IOF_STDDIAG, line);
     proc->state = ORTE_PROC_HELD;
-    return ANSWER_LATER;
+    return true;
+}
+
+static int hold(struct orte_proc *proc, struct opal_dss *request, struct opal_dss *reply)
+{
+    return orte_proc_hold(proc) ? ANSWER_LATER : OPAL_OK;
 }
 
 void orte_release_ranks(struct orte_job *job)
 {
     job->local.released = true;
+    orte_pmi_job_release(job);
     for (uint32_t i = 0; i < job->local.count; i++) {
         struct orte_proc *proc = &job->local.procs[i];
         if (proc->state == ORTE_PROC_HELD) {

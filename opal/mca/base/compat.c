@@ -46,8 +46,8 @@ static const char *const foreign_params[] = {
     "plm_@(rsh|ssh)_@(agent|args|no_tree_spawn|num_concurrent)",
     "rmaps_@(base|default)_@(mapping_policy|oversubscribe)",
     /* Set by Open MPI's launcher, or by ours, for the ranks to read */
-    "@(initial_wdir|num_procs|ess_base_jobid|ess_base_vpid)",
-    "orte_@(app_num|num_nodes|ess_num_procs|ess_node_rank|hnp_uri)",
+    "@(initial_wdir|num_procs|ess_base_jobid|ess_base_vpid|mpi_oversubscribe)",
+    "orte_@(app_num|bound_at_launch|num_nodes|ess_num_procs|ess_node_rank|hnp_uri)",
 };
 
 static const struct {

@@ -37,6 +37,9 @@ struct orte_pmi_component {
     /* The rank has exited and is about to be judged: take in whatever it said last. */
     void (*rank_exited)(struct orte_proc *proc);
 
+    /* The ranks that wait for a debugger may go on. */
+    void (*job_release)(struct orte_job *job);
+
     /* Before the job is freed, also if job_start failed or was never called. */
     void (*job_end)(struct orte_job *job);
 };
@@ -49,4 +52,5 @@ void orte_pmi_stop(void);
 OPAL_MUST_CHECK int orte_pmi_job_start(struct orte_job *job);
 OPAL_MUST_CHECK int orte_pmi_prepare_rank(struct orte_proc *proc, struct orte_pmi_rank *rank);
 void orte_pmi_rank_exited(struct orte_proc *proc);
+void orte_pmi_job_release(struct orte_job *job);
 void orte_pmi_job_end(struct orte_job *job);

@@ -58,6 +58,13 @@ void orte_pmi_rank_exited(struct orte_proc *proc)
             servers[i]->rank_exited(proc);
 }
 
+void orte_pmi_job_release(struct orte_job *job)
+{
+    for (size_t i = 0; i < count; i++)
+        if (servers[i]->job_release)
+            servers[i]->job_release(job);
+}
+
 void orte_pmi_job_end(struct orte_job *job)
 {
     for (size_t i = 0; i < count; i++)
