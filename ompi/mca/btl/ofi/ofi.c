@@ -111,6 +111,33 @@ static int connect_ofi(struct ompi_peer *peer)
     return status;
 }
 
+static bool has_talked(const struct link *link)
+{
+    return link->frames_sent || link->frames_received || link->early;
+}
+
+static void link_destroy(struct link *link)
+{
+    HASH_DEL(ofi.links, link);
+    fabric_release(&link->lent);
+    fabric_release(&link->borrowing.target);
+    free(link);
+}
+
+static bool release_ofi(struct ompi_peer *peer)
+{
+    struct link *link;
+    HASH_FIND(hh, ofi.links, &peer->name, sizeof peer->name, link);
+    if (!link)
+        return true;
+    if (link->postponed || link->sending || (has_talked(link) && !link->heard_goodbye))
+        return false;
+    if (link->address != FI_ADDR_NOTAVAIL)
+        fi_av_remove(fabric.addresses, &link->address, 1, 0);
+    link_destroy(link);
+    return true;
+}
+
 /* Some providers have no descriptor to wait on, and none signals when it is ready for what it has
  * refused. Then an alarm ends the sleep, the later the longer nothing has happened.
  */
@@ -167,9 +194,9 @@ static int start(void)
 static bool has_parted(void)
 {
     for (struct link *link = ofi.links; link; link = link->hh.next)
-        if (link->said_goodbye != link->heard_goodbye || link->postponed)
+        if (link->said_goodbye != link->heard_goodbye || link->postponed || link->sending)
             return false;
-    return !ofi.sending;
+    return true;
 }
 
 /* A provider may lose what is in flight when either end closes. So data is waited for without a
@@ -180,7 +207,7 @@ static void part(void)
     enum { SECONDS_FOR_GOODBYES = 2, MICROSECONDS_BETWEEN_LOOKS = 200 };
     ofi.closing = true;
     for (struct link *link = ofi.links; link; link = link->hh.next)
-        if (link->frames_sent || link->frames_received)
+        if (has_talked(link))
             ofi_attempt(link, ofi_say_goodbye);
     for (double since = opal_now(); !has_parted() && opal_now() < since + SECONDS_FOR_GOODBYES;) {
         if (!ofi_poll())
@@ -196,13 +223,8 @@ static void close_ofi(void)
     ompi_poller_remove(&poller);
     ompi_sleep_unwatch(alarm_fd);
     ompi_sleep_unwatch(fabric.wait_fd);
-    while (ofi.links) {
-        struct link *link = ofi.links;
-        HASH_DEL(ofi.links, link);
-        fabric_release(&link->lent);
-        fabric_release(&link->borrowing.target);
-        free(link);
-    }
+    while (ofi.links)
+        link_destroy(ofi.links);
     fabric_close();
     free(buffers);
     if (alarm_fd >= 0)
@@ -249,4 +271,5 @@ const struct ompi_btl_component mca_btl_ofi_component = {
     .close = close_ofi,
     .connect = connect_ofi,
     .push = ofi_push,
+    .release = release_ofi,
 };

@@ -57,6 +57,7 @@ struct link {
     fi_addr_t address; /* FI_ADDR_NOTAVAIL until there is something to send */
     uint64_t secret;
     uint32_t frames_sent, frames_received;
+    unsigned sending;     /* frames that the provider still has */
     struct buffer *early; /* frames whose completions overtook an earlier one's */
     bool said_goodbye, heard_goodbye;
 
@@ -81,10 +82,10 @@ struct link {
 extern struct ofi {
     uint64_t secret;
     struct link *links, *postponed;
-    struct buffer *free_buffers;    /* to send from */
-    struct buffer *unposted;        /* to receive into */
-    unsigned sending, sending_data; /* buffers with the provider, and those that matter */
-    bool refused;                   /* the provider has said "try again" since the last sleep */
+    struct buffer *free_buffers; /* to send from */
+    struct buffer *unposted;     /* to receive into */
+    unsigned sending_data;       /* frames with the provider that are not dispensable */
+    bool refused;                /* the provider has said "try again" since the last sleep */
     bool closing;
     struct ompi_pace pace;
     size_t loan_limit;

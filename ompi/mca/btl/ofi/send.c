@@ -8,7 +8,7 @@
 
 static void on_sent(struct operation *operation, size_t size)
 {
-    ofi.sending--;
+    operation->link->sending--;
     ofi.sending_data -= !operation->dispensable;
     LL_PREPEND(ofi.free_buffers, OPAL_CONTAINER_OF(operation, struct buffer, operation));
 }
@@ -33,7 +33,7 @@ static bool send_frame(struct link *link, enum frame_kind kind, struct loan loan
     if (!ofi_is_taken(link, result))
         return false;
     ofi.free_buffers = buffer->next;
-    ofi.sending++;
+    link->sending++;
     ofi.sending_data += !dispensable;
     link->frames_sent++;
     ofi.pace.traffic = opal_now_ns();

@@ -12,6 +12,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <utlist.h>
 
 static struct connection *by_name;
 
@@ -70,6 +71,27 @@ void tcp_lose(struct connection *connection, int error)
     tcp_end_burst();
     tcp_set_full(connection, false);
     opal_loop_call(close_socket, connection);
+}
+
+/* On the loop's thread, while the caller waits. */
+static int forget(void *name)
+{
+    struct connection *connection = tcp_find(*(struct opal_name *)name);
+    if (!connection || connection->fd >= 0)
+        return connection ? OPAL_ERR_EXISTS : OPAL_OK;
+    struct connection *rest = tcp.connections;
+    LL_DELETE(rest, connection);
+    tcp.connections = rest;
+    HASH_DEL(by_name, connection);
+    if (tcp.hot == connection)
+        tcp.hot = NULL;
+    free(connection);
+    return OPAL_OK;
+}
+
+bool tcp_release(struct ompi_peer *peer)
+{
+    return !opal_loop_call(forget, &peer->name);
 }
 
 static bool has_gone_silent(const struct connection *connection)

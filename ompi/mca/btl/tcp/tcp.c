@@ -149,4 +149,5 @@ const struct ompi_btl_component mca_btl_tcp_component = {
     .close = close_tcp,
     .connect = connect_tcp,
     .push = tcp_push,
+    .release = tcp_release,
 };

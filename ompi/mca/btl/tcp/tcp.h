@@ -22,7 +22,7 @@ struct connection {
     struct ompi_stream_reader reader;
     struct ompi_stream_writer writer;
     bool full;               /* epoll will tell when it takes bytes again */
-    struct connection *next; /* which never changes, so any thread may walk the list */
+    struct connection *next; /* new ones go in front, so the list can be walked meanwhile */
     UT_hash_handle hh;
 };
 
@@ -55,6 +55,8 @@ void tcp_lose(struct connection *connection, int error);
 
 /* End the job, because something can no longer be sent or received. */
 _Noreturn void tcp_give_up(const struct connection *connection, const char *why);
+
+bool tcp_release(struct ompi_peer *peer);
 
 /* Look, now and then, for connections whose data has long gone unacknowledged. */
 void tcp_check_silence(void);
