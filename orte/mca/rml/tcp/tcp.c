@@ -15,7 +15,12 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { MAX_CALLERS = 256, HANDSHAKE_SECONDS = 20, HEAD_START_MICROSECONDS = 200000 };
+enum {
+    MAX_CALLERS = 256,
+    HANDSHAKE_SECONDS = 20,
+    HEAD_START_MICROSECONDS = 200000,
+    ANSWERED_SECONDS = 2
+};
 
 static struct {
     double connect_timeout, heartbeat_timeout;
@@ -210,6 +215,8 @@ static void on_route_connected(evutil_socket_t fd, short what, void *arg)
                      what & EV_TIMEOUT ? "no answer; is there a firewall?" : opal_error_text());
         return;
     }
+    /* An address that has answered gets longer, lest a busy peer be made to shake hands twice. */
+    evtimer_add(route->dial->starter, &(struct timeval){.tv_sec = ANSWERED_SECONDS});
     handshake->fd = -1;
     if (!(handshake->stream = orte_tls_connect(fd, &route->dial->peer)))
         route_failed(route, opal_error_text());
