@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Choosing algorithms, ranks in different collectives, and communicators that span nodes."""
+"""Choosing algorithms, and communicators that span nodes."""
 import re
 
 import pytest

@@ -45,6 +45,12 @@ static const struct ompi_sm_token *await_token(struct ompi_sm_place *place, bool
     return other;
 }
 
+/* The usual case, which needs only a load and a store. */
+static bool is_word(const struct ompi_cursor *data)
+{
+    return !data->type && ompi_cursor_left(data) == sizeof(uint64_t);
+}
+
 /* A token may be written again once the other rank has posted in the turn after it. */
 static void post_token(struct ompi_sm_place *place, const struct ompi_coll_call *call, bool gives)
 {
@@ -52,12 +58,11 @@ static void post_token(struct ompi_sm_place *place, const struct ompi_coll_call 
         await_token(place, false);
     struct ompi_sm_token *own = token(place, ++place->turn, call->team->rank);
     place->stamp = (uint64_t)ompi_sm_purpose(call) << 32 | place->turn << SIZE_BITS | call->bytes;
-    if (gives) {
+    if (gives && is_word(&call->send.first)) {
+        memcpy(own->data, ompi_coll_input(call), sizeof own->data);
+    } else if (gives) {
         struct ompi_cursor data = call->send.first;
-        if (call->bytes == sizeof own->data) /* a constant size needs no call */
-            ompi_cursor_pack(&data, own->data, sizeof own->data);
-        else
-            ompi_cursor_pack(&data, own->data, call->bytes);
+        ompi_cursor_pack(&data, own->data, call->bytes);
     }
     atomic_store_explicit(&own->stamp, place->stamp, memory_order_release);
     ompi_peer_wake(place->neighbour);
@@ -71,6 +76,8 @@ static void take_token(const struct ompi_coll_call *call, const struct ompi_sm_t
     if (bytes != call->bytes) {
         ompi_coll_fail_size(call->schedule, ompi_coll_member(call->team, !rank), bytes,
                             call->bytes);
+    } else if (call->kind == OMPI_COLL_BCAST && is_word(&call->recv.first)) {
+        memcpy(ompi_coll_output(call), other->data, sizeof other->data);
     } else if (call->kind == OMPI_COLL_BCAST) {
         struct ompi_cursor data = call->recv.first;
         ompi_cursor_unpack(&data, other->data, bytes);
