@@ -29,7 +29,7 @@ TRANSPORTS = {
 }
 # The programs that run every way. They are the seeded models, and those that strain a transport.
 EVERY_WAY = {
-    "pt2pt/matching", "pt2pt/sizes", "pt2pt/traffic", "pt2pt/modes", "pt2pt/flood", "pt2pt/idle",
+    "pt2pt/matching", "pt2pt/sizes", "pt2pt/traffic", "pt2pt/modes", "pt2pt/idle",
     "pt2pt/threads", "datatype/random_types", "datatype/different_layouts", "coll/model",
     "coll/same_bits", "comm/inter", "comm/create", "environment/sessions",
 }

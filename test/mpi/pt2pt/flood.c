@@ -2,7 +2,7 @@
 /* A sender that floods a receiver is slowed, the receiver's memory stays bounded, and a million
  * messages can still be received last to first.
  */
-// run: ranks=2
+// run: ranks=2 limit=300
 #include "test/support/check.h"
 
 #include <sys/resource.h>

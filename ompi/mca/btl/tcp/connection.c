@@ -33,8 +33,11 @@ struct connection *tcp_establish(struct opal_name name, int fd)
         HASH_ADD(hh, by_name, name, sizeof name, connection);
     }
     if (connection && connection->hh.tbl) {
-        if (!epoll_ctl(tcp.epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {connection}}))
-            return tcp.connections = connection;
+        if (!epoll_ctl(tcp.epoll, EPOLL_CTL_ADD, fd,
+                       &(struct epoll_event){EPOLLIN, {connection}})) {
+            tcp.connections = connection;
+            return connection;
+        }
         HASH_DEL(by_name, connection);
     }
     opal_error_set_errno("cannot keep a connection");
