@@ -23,6 +23,8 @@ include %D%/p2p/Makefile.mk
 include %D%/mca/btl/Makefile.mk
 include %D%/mca/coll/Makefile.mk
 include %D%/dpm/Makefile.mk
+include %D%/win/Makefile.mk
+include %D%/mca/osc/Makefile.mk
 include %D%/mpit/Makefile.mk
 include %D%/mpi/Makefile.mk
 include %D%/tools/Makefile.mk

@@ -32,6 +32,7 @@ EVERY_WAY = {
     "pt2pt/matching", "pt2pt/sizes", "pt2pt/traffic", "pt2pt/modes", "pt2pt/idle",
     "pt2pt/threads", "datatype/random_types", "datatype/different_layouts", "coll/model",
     "coll/same_bits", "comm/inter", "comm/create", "environment/sessions",
+    "rma/model", "rma/busy_target", "rma/contention",
 }
 SAMPLE_RANKS = 6  # the combination that runs again is the first with about this many
 at_end = contextlib.ExitStack()

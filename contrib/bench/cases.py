@@ -121,4 +121,17 @@ LOCAL = [replace(case, group="local", ranks=1)
                       "pack_external", "type_commit", "reduce_local")
          for case in sized("pack", name, 128, 48000, 2 * MIB)]
 
-CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP, *COLLECTIVES]
+# Each kind of window, with each operation and each way to synchronise.
+WINDOW_CASES = [
+    *((name, size) for name in ("put", "get", "accumulate", "lock_put", "start_put", "fence_put")
+      for size in (8, 512 * KIB)),
+    ("fetch_add", 8), ("fence_burst", 512), ("fence_vector", 64 * KIB),
+]
+WINDOWS = [
+    *(Case("rma", kind + name, size, group="windows")
+      for kind in ("", "shared_", "created_", "dynamic_") for name, size in WINDOW_CASES),
+    *(Case("rma", "created_" + name, size, group="tcp", tcp=True) for name, size in WINDOW_CASES),
+]
+
+CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP, *COLLECTIVES,
+                               *WINDOWS]

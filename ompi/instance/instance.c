@@ -9,6 +9,7 @@
 #include "ompi/mca/coll/coll.h"
 #include "ompi/p2p/p2p.h"
 #include "ompi/runtime/rte.h"
+#include "ompi/win/win.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -26,6 +27,7 @@ static const struct subsystem {
     {NULL, ompi_dpm_close},
     {ompi_rte_commit, NULL},
     {ompi_rte_wait_for_debugger, NULL},
+    {NULL, ompi_win_close_all},
 };
 
 static const struct {

@@ -2,7 +2,10 @@
 /* The list of pollers. */
 #include "ompi/progress/progress.h"
 
+#include <stdatomic.h>
+
 const char *ompi_current_call;
+_Atomic unsigned ompi_progress_turns;
 
 static LIST_HEAD(, ompi_poller) pollers;
 
@@ -18,6 +21,8 @@ void ompi_poller_remove(struct ompi_poller *poller)
 
 bool ompi_progress(void)
 {
+    unsigned turns = atomic_load_explicit(&ompi_progress_turns, memory_order_relaxed);
+    atomic_store_explicit(&ompi_progress_turns, turns + 1, memory_order_relaxed);
     bool busy = false;
     struct ompi_poller *poller;
     LIST_FOREACH(poller, &pollers, link)

@@ -24,6 +24,9 @@ void ompi_poller_remove(struct ompi_poller *poller);
 /* Give each poller a turn. Returns whether anything happened. */
 bool ompi_progress(void);
 
+/* Counts those calls. It may be read without the lock. */
+extern _Atomic unsigned ompi_progress_turns;
+
 /* Prepare the pollers for sleep, and give each a last turn. Returns whether nothing happened. */
 bool ompi_progress_may_sleep(void);
 

@@ -53,6 +53,11 @@ void ompi_sleep_unwatch(int fd)
             watched[i] = watched[--watch_count];
 }
 
+bool ompi_sleep_has_sleeper(void)
+{
+    return bell_taken;
+}
+
 void ompi_sleep_interrupt(void)
 {
     ompi_doorbell_ring(bell);

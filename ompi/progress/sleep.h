@@ -24,5 +24,8 @@ bool ompi_sleep(uint64_t nanoseconds);
 /* In all such sleeps so far. */
 extern uint64_t ompi_nanoseconds_asleep;
 
+/* Whether a thread sleeps on the doorbell. */
+bool ompi_sleep_has_sleeper(void);
+
 /* Wake the threads that sleep, since what they wait for may have happened. */
 void ompi_sleep_interrupt(void);

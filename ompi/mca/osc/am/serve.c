@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The target's side. */
+#include "ompi/mca/osc/am/am.h"
+
+#include "ompi/mca/btl/btl.h"
+
+#include <stdlib.h>
+
+/* The work on one batch. */
+struct visit {
+    struct link *link;
+    struct ompi_win *win;
+    char *fetched; /* where the next record's result goes */
+};
+
+static LIST_HEAD(, module) ready_modules;
+
+static void let_go(struct ompi_request *request)
+{
+    if (request)
+        ompi_request_abandon(request);
+}
+
+/* The bytes that a record is about, or none if they are not attached. */
+static struct ompi_cursor locate(const struct visit *visit, const struct record *record)
+{
+    const struct ompi_win *win = visit->win;
+    struct ompi_cursor target = {
+        .base = (char *)((uintptr_t)win->base + record->place),
+        .type = record->flags & HAS_LAYOUT ? &visit->link->layout->type : NULL,
+        .size = record->offset + record->size,
+        .offset = record->offset,
+    };
+    if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC || ompi_regions_cover(&win->regions, target))
+        return target;
+    visit->link->missed = true;
+    return (struct ompi_cursor){0};
+}
+
+static void on_operation(struct visit *visit, const struct record *record)
+{
+    size_t fetched = record->flags & FETCHES ? record->size : 0;
+    struct ompi_rma rma = {.kind = record->detail,
+                           .target = locate(visit, record),
+                           .origin = ompi_cursor_of_bytes(record + 1, record->length),
+                           .result = ompi_cursor_of_bytes(visit->fetched, fetched)};
+    if (rma.kind == OMPI_RMA_ACCUMULATE) {
+        int status =
+            ompi_reducer_init_one_sided(&rma.reducer, ompi_op_from((MPI_Op)(uintptr_t)record->op),
+                                        ompi_datatype_from((MPI_Datatype)(uintptr_t)record->basic));
+        if (status)
+            ompi_btl_fatal(status);
+    }
+    if (rma.target.size)
+        ompi_rma_apply(&rma);
+    else if (fetched)
+        memset(visit->fetched, 0, fetched);
+    if (fetched)
+        visit->fetched += fetched;
+}
+
+static void on_long_put(struct visit *visit, const struct record *record)
+{
+    const struct link *link = visit->link;
+    let_go(am_receive(link->module, link->rank, TAG_LONG_PUT, locate(visit, record)));
+}
+
+static void on_long_get(struct visit *visit, const struct record *record)
+{
+    let_go(am_send(visit->link, TAG_LONG_GET, locate(visit, record)));
+}
+
+static void on_layout(struct visit *visit, const struct record *record)
+{
+    struct link *link = visit->link;
+    if (record->offset == 0) {
+        free(link->layout);
+        link->layout = am_allocate(sizeof *link->layout + record->place);
+    }
+    memcpy(link->layout->bytes + record->offset, record + 1, record->length);
+    if (record->offset + record->length == record->place)
+        am_layout_unpack(link->layout);
+}
+
+static bool can_grant(const struct link *link)
+{
+    return link->wants_exclusive ? link->module->lock == 0 : link->module->lock >= 0;
+}
+
+static void grant(const struct link *link)
+{
+    link->module->lock += link->wants_exclusive ? -1 : 1;
+    let_go(am_send(link, TAG_GRANT, ompi_cursor_of_bytes(NULL, 0)));
+}
+
+static void on_lock(struct visit *visit, const struct record *record)
+{
+    struct link *link = visit->link;
+    struct module *module = link->module;
+    bool overtakes = record->flags & MAY_OVERTAKE;
+    link->wants_exclusive = record->flags & EXCLUSIVE;
+    if (can_grant(link) && (overtakes || TAILQ_EMPTY(&module->lock_queue)))
+        grant(link);
+    else if (overtakes && !link->wants_exclusive)
+        TAILQ_INSERT_HEAD(&module->lock_queue, link, queue);
+    else
+        TAILQ_INSERT_TAIL(&module->lock_queue, link, queue);
+}
+
+static void on_unlock(struct visit *visit, const struct record *record)
+{
+    struct module *module = visit->link->module;
+    module->lock = OPAL_MAX(module->lock - 1, 0);
+    for (struct link *next; (next = TAILQ_FIRST(&module->lock_queue)) && can_grant(next);) {
+        TAILQ_REMOVE(&module->lock_queue, next, queue);
+        grant(next);
+    }
+}
+
+static void on_signal(struct visit *visit, const struct record *record)
+{
+    visit->win->signals[visit->link->rank].count[record->detail]++;
+}
+
+static void (*const handlers[])(struct visit *visit, const struct record *record) = {
+    [RECORD_OPERATION] = on_operation, [RECORD_LONG_PUT] = on_long_put,
+    [RECORD_LONG_GET] = on_long_get,   [RECORD_LAYOUT] = on_layout,
+    [RECORD_LOCK] = on_lock,           [RECORD_UNLOCK] = on_unlock,
+    [RECORD_SIGNAL] = on_signal,
+};
+
+static void on_answer_sent(struct ompi_request *request)
+{
+    free(request->owner);
+    request->ops->destroy(request);
+}
+
+/* The answer ends before the room that its type has, so it is handled as bytes. */
+static void send_answer(struct link *link, char *answer, size_t size)
+{
+    uint64_t missed = link->missed;
+    memcpy(answer + offsetof(struct answer_message, missed), &missed, sizeof missed);
+    link->missed = false;
+    atomic_thread_fence(memory_order_seq_cst); /* the origin may share memory with a third rank */
+    struct ompi_request *request = am_send(link, TAG_ANSWER, ompi_cursor_of_bytes(answer, size));
+    if (request && !request->complete) {
+        ompi_request_notify(request, on_answer_sent, answer);
+        return;
+    }
+    let_go(request);
+    free(answer);
+}
+
+static void serve(struct module *module, const MPI_Status *status)
+{
+    const struct batch_message *batch = &module->inbox;
+    char *answer = batch->answer_size ? am_allocate(batch->answer_size) : NULL;
+    struct visit visit = {.win = module->win};
+    if (answer)
+        visit.fetched = answer + offsetof(struct answer_message, fetched);
+    int error = am_link(module, status->MPI_SOURCE, &visit.link);
+    if (error)
+        ompi_btl_fatal(error);
+    const char *end = (const char *)batch + ompi_status_bytes(status);
+    for (const char *next = batch->records; next < end;) {
+        const struct record *record = (const struct record *)next;
+        handlers[record->kind](&visit, record);
+        next += sizeof *record + OPAL_ROUND_UP((size_t)record->length, RECORD_ALIGNMENT);
+    }
+    if (answer)
+        send_answer(visit.link, answer, batch->answer_size);
+}
+
+static void on_batch(struct ompi_request *request)
+{
+    struct module *module = request->owner;
+    module->ready = true;
+    LIST_INSERT_HEAD(&ready_modules, module, peers);
+}
+
+void am_listen(struct module *module)
+{
+    module->receive = am_receive(module, MPI_ANY_SOURCE, TAG_BATCH,
+                                 ompi_cursor_of_bytes(&module->inbox, sizeof module->inbox));
+    ompi_request_notify(module->receive, on_batch, module);
+    if (module->receive->complete)
+        on_batch(module->receive);
+}
+
+void am_stop_listening(struct module *module)
+{
+    if (!module->receive)
+        return;
+    module->receive->ops->cancel(module->receive);
+    if (module->ready)
+        LIST_REMOVE(module, peers);
+    ompi_request_abandon(module->receive);
+}
+
+/* No transport has a turn meanwhile, so the batches run out. */
+bool am_serve_all(void)
+{
+    bool any = !LIST_EMPTY(&ready_modules);
+    for (struct module *module; (module = LIST_FIRST(&ready_modules));) {
+        LIST_REMOVE(module, peers);
+        module->ready = false;
+        serve(module, &module->receive->status);
+        module->receive->ops->destroy(module->receive);
+        am_listen(module);
+    }
+    return any;
+}

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Synchronisation, at the origin. A call that concerns many targets asks all before it waits. */
+#include "ompi/mca/osc/am/am.h"
+
+typedef void step_fn(struct link *link);
+
+/* A link is never removed, so others may come while a step waits. */
+static void for_links(struct module *module, int rank, step_fn *step)
+{
+    struct link *link;
+    if (rank == OMPI_WIN_ALL) {
+        LIST_FOREACH(link, &module->used_links, peers)
+            step(link);
+    } else if (module->links[rank]) {
+        step(module->links[rank]);
+    }
+}
+
+static int take_fault(struct module *module)
+{
+    int rank = module->missed_rank - 1;
+    module->missed_rank = 0;
+    return rank < 0 ? MPI_SUCCESS : ompi_regions_refuse(rank);
+}
+
+static void ask_for_answer(struct link *link)
+{
+    am_await(link, link->latest_long);
+    if (link->batch || link->unconfirmed) {
+        am_batch(link, 0, 0)->wants_answer = true;
+        am_launch(link);
+    }
+}
+
+static void await_all(struct link *link)
+{
+    am_await(link, link->latest);
+}
+
+static void await_buffers(struct link *link)
+{
+    am_await(link, link->latest_borrower);
+}
+
+int am_flush(struct ompi_win *win, int rank, bool remotely)
+{
+    if (remotely)
+        for_links(win->module, rank, ask_for_answer);
+    for_links(win->module, rank, remotely ? await_all : await_buffers);
+    return take_fault(win->module);
+}
+
+static void ask_for_lock(struct link *link, uint8_t flags)
+{
+    link->locked = true;
+    am_fly(link, (struct record){RECORD_LOCK, flags}, TAG_GRANT, ompi_cursor_of_bytes(NULL, 0));
+    link->latest_grant = link->latest;
+}
+
+void am_lock_on_first_use(struct link *link)
+{
+    if (!link->locked)
+        ask_for_lock(link, MAY_OVERTAKE);
+    am_await(link, link->latest_grant);
+}
+
+/* Memory that the program can load from is locked at once, and any other when it is first used. */
+static int lock_all(struct ompi_win *win)
+{
+    for (int rank = 0; rank < win->size; rank++) {
+        struct link *link;
+        if (rank != win->rank && !win->parts[rank].mapped)
+            continue;
+        int status = am_link(win->module, rank, &link);
+        if (status)
+            return status;
+        am_lock_on_first_use(link);
+    }
+    return MPI_SUCCESS;
+}
+
+int am_lock(struct ompi_win *win, int rank, int type)
+{
+    if (rank == OMPI_WIN_ALL)
+        return lock_all(win);
+    struct link *link;
+    int status = am_link(win->module, rank, &link);
+    if (status)
+        return status;
+    ask_for_lock(link, (type == MPI_LOCK_EXCLUSIVE ? EXCLUSIVE : 0) |
+                           (win->lock_count > 1 ? MAY_OVERTAKE : 0));
+    am_await(link, link->latest_grant);
+    return MPI_SUCCESS;
+}
+
+static void give_lock_back(struct link *link)
+{
+    am_await(link, link->latest_long);
+    if (link->locked)
+        am_write(link, (struct record){RECORD_UNLOCK});
+    link->locked = false;
+    ask_for_answer(link);
+}
+
+int am_unlock(struct ompi_win *win, int rank, int type)
+{
+    for_links(win->module, rank, give_lock_back);
+    for_links(win->module, rank, await_all);
+    return take_fault(win->module);
+}
+
+int am_signal(struct ompi_win *win, int rank, enum ompi_win_signal signal)
+{
+    struct link *link;
+    int status = am_link(win->module, rank, &link);
+    if (status)
+        return status;
+    if (signal == OMPI_WIN_COMPLETED)
+        am_await(link, link->latest_long);
+    am_write(link, (struct record){RECORD_SIGNAL, .detail = (uint8_t)signal});
+    am_launch(link);
+    if (signal == OMPI_WIN_COMPLETED) /* the program may not call MPI again for a long time */
+        await_all(link);
+    return MPI_SUCCESS;
+}

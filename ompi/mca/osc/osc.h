@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The osc framework: carrying out one-sided operations and their synchronisation.
+ *
+ * One component serves a window in all its ranks. Calls come checked, in the right epoch, and never
+ * for MPI_PROC_NULL or for no data. Only ranges in dynamic windows are left to the component.
+ */
+#pragma once
+
+#include "ompi/op/op.h"
+#include "ompi/win/win.h"
+#include "opal/mca/base/mca.h"
+
+#define OMPI_OSC_VERSION 1
+
+enum ompi_rma_kind { OMPI_RMA_PUT, OMPI_RMA_GET, OMPI_RMA_ACCUMULATE, OMPI_RMA_SWAP };
+
+enum { OMPI_RMA_LARGEST_SWAP = 16 };
+
+/* One operation. The origin and the result have either as many bytes left as the target, or none.
+ * But the origin of a swap is one run with two values: the new one, and the one to compare with.
+ */
+struct ompi_rma {
+    enum ompi_rma_kind kind;
+    int rank;
+    struct ompi_cursor target; /* from the base of the rank's part */
+    struct ompi_cursor origin, result;
+    struct ompi_reducer reducer; /* of an accumulate */
+};
+
+struct ompi_osc_component {
+    struct opal_component base;
+    bool needs_progress; /* of the target, for operations on it to complete */
+
+    /* Collective. OPAL_ERR_UNSUPPORTED, at every rank, lets the next component try. */
+    int (*open)(struct ompi_win *win);
+    /* Not collective. Also follows an open that failed, if that has set win->module. */
+    void (*close)(struct ompi_win *win);
+
+    /* Start an operation, which it may change. If request is not NULL and the operation still needs
+     * its buffers, replace *request with one that completes when it no longer does.
+     */
+    int (*issue)(struct ompi_win *win, struct ompi_rma *rma, struct ompi_request **request);
+
+    /* The next three also take OMPI_WIN_ALL. Flushing completes the operations on a rank: at the
+     * origin, or remotely too. Unlocking does the latter.
+     */
+    int (*flush)(struct ompi_win *win, int rank, bool remotely);
+    int (*lock)(struct ompi_win *win, int rank, int type);
+    int (*unlock)(struct ompi_win *win, int rank, int type);
+
+    /* Count a signal in the rank's win->signals, once the earlier operations on it are complete. */
+    int (*signal)(struct ompi_win *win, int rank, enum ompi_win_signal signal);
+
+    /* Optional: called before and after each change of win->regions. */
+    void (*before_regions_change)(struct ompi_win *win);
+    void (*after_regions_change)(struct ompi_win *win);
+};
+
+extern struct opal_framework ompi_osc_framework;
+
+/* Collective: open the best component that can serve the window. */
+OPAL_MUST_CHECK int ompi_osc_select(struct ompi_win *win);
+
+/* Carry out an operation whose target is in this process. The caller sees to atomicity. */
+void ompi_rma_apply(struct ompi_rma *rma);

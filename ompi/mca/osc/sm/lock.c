@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The locks of passive-target epochs.
+ *
+ * A free lock goes to whoever comes, since a queue would make every rank wait for one that has lost
+ * its core. So that none starves, a rank now and then stands back for those that wait.
+ */
+#include "ompi/mca/osc/sm/sm.h"
+
+#include "opal/util/clock.h"
+
+enum { COURTESY_PERIOD = 32, LONGEST_COURTESY_NS = 1000 * 1000 };
+
+struct claim {
+    struct ompi_win *win;
+    struct desk *desk;
+    int type;
+};
+
+/* A peer that cannot be reached wakes up by itself, only later. */
+void sm_wake(struct ompi_win *win, int rank)
+{
+    struct ompi_peer *peer;
+    if (!ompi_comm_peer(win->comm, rank, &peer))
+        ompi_peer_wake(peer);
+}
+
+static inline bool try_lock(const struct claim *claim)
+{
+    int32_t state = atomic_load(&claim->desk->lock);
+    bool shared = claim->type == MPI_LOCK_SHARED;
+    while (shared ? state >= 0 : state == 0)
+        if (atomic_compare_exchange_weak(&claim->desk->lock, &state,
+                                         shared ? state + 1 : -1 - claim->win->rank))
+            return true;
+    return false;
+}
+
+static void describe_holder(const void *subject, struct ompi_wait_report *report)
+{
+    const struct claim *claim = subject;
+    int32_t state = atomic_load_explicit(&claim->desk->lock, memory_order_relaxed);
+    ompi_win_report(claim->win, state < 0 ? -1 - state : MPI_ANY_SOURCE, report);
+}
+
+static void await_lock(const struct claim *claim)
+{
+    struct desk *own = desk_of(claim->win, claim->win->rank);
+    struct ompi_wait wait = {.describe = describe_holder, .subject = claim};
+    own->waiting++;
+    claim->desk->waiters++;
+    while (!try_lock(claim))
+        ompi_wait_step(&wait);
+    ompi_wait_end(&wait);
+    claim->desk->waiters--;
+    claim->desk->waits_ended++;
+    own->waiting--;
+}
+
+static void stand_back(const struct desk *desk)
+{
+    uint32_t ended = desk->waits_ended;
+    uint64_t end = opal_now_ns() + LONGEST_COURTESY_NS;
+    struct ompi_wait wait = {0};
+    while (desk->waiters && desk->waits_ended == ended && opal_now_ns() < end)
+        ompi_wait_step(&wait);
+    ompi_wait_end(&wait);
+}
+
+static void lock_one(struct ompi_win *win, int rank, int type)
+{
+    struct module *module = win->module;
+    struct claim claim = {win, desk_of(win, rank), type};
+    if (claim.desk->waiters && ++module->lock_calls % COURTESY_PERIOD == 0)
+        stand_back(claim.desk);
+    if (!try_lock(&claim))
+        await_lock(&claim);
+}
+
+static void unlock_one(struct ompi_win *win, int rank, int type)
+{
+    struct desk *desk = desk_of(win, rank);
+    if (type == MPI_LOCK_EXCLUSIVE)
+        desk->lock = 0;
+    else if (--desk->lock)
+        return;
+    for (int other = 0; desk->waiters && other < win->size; other++)
+        if (desk_of(win, other)->waiting)
+            sm_wake(win, other);
+}
+
+static inline int for_each(void (*action)(struct ompi_win *, int, int), struct ompi_win *win,
+                           int rank, int type)
+{
+    if (rank != OMPI_WIN_ALL)
+        action(win, rank, type);
+    else
+        for (int each = 0; each < win->size; each++)
+            action(win, each, type);
+    return MPI_SUCCESS;
+}
+
+int sm_lock(struct ompi_win *win, int rank, int type)
+{
+    return for_each(lock_one, win, rank, type);
+}
+
+int sm_unlock(struct ompi_win *win, int rank, int type)
+{
+    return for_each(unlock_one, win, rank, type);
+}

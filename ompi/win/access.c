@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Checking one-sided operations, and handing them to the window's component. */
+#include "ompi/win/calls.h"
+
+static OPAL_COLD int refuse_epoch(const struct ompi_win *win, int rank)
+{
+    if (win->epoch == OMPI_EPOCH_START)
+        return opal_fail(MPI_ERR_RMA_SYNC, "rank %d is not in the group of MPI_Win_start", rank);
+    if (win->epoch == OMPI_EPOCH_LOCK)
+        return opal_fail(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
+    return opal_fail(MPI_ERR_RMA_SYNC, "no epoch is open: call MPI_Win_fence, MPI_Win_start, "
+                                       "MPI_Win_lock or MPI_Win_lock_all first");
+}
+
+static OPAL_COLD int refuse_range(const struct ompi_win_part *part,
+                                  const struct ompi_rma_place *place)
+{
+    if (place->displacement < 0)
+        return opal_fail(MPI_ERR_DISP, "target_disp is %jd, which is negative",
+                         (intmax_t)place->displacement);
+    return opal_fail(MPI_ERR_RMA_RANGE,
+                     "%jd of %s at displacement %jd, in units of %jd bytes, do not fit in the %jd "
+                     "bytes of rank %d's window",
+                     (intmax_t)place->count, ompi_datatype_label(place->type),
+                     (intmax_t)place->displacement, (intmax_t)part->unit, (intmax_t)part->size,
+                     place->rank);
+}
+
+static OPAL_COLD int refuse_size(const char *from, size_t size, const char *to, size_t room)
+{
+    return opal_fail(MPI_ERR_TRUNCATE, "the %s has %zu bytes, but the %s has %zu", from, size, to,
+                     room);
+}
+
+static inline bool fits(const struct ompi_win_part *part, const struct ompi_rma_place *place)
+{
+    const struct ompi_datatype *type = place->type;
+    int64_t offset, reach, low, high;
+    return !__builtin_mul_overflow(place->displacement, part->unit, &offset) &&
+           !__builtin_mul_overflow(place->count - 1, type->extent, &reach) &&
+           !__builtin_add_overflow(offset, type->true_lb, &offset) &&
+           !__builtin_add_overflow(offset, OPAL_MIN(reach, 0), &low) &&
+           !__builtin_add_overflow(offset, OPAL_MAX(reach, 0), &high) && low >= 0 &&
+           high <= part->size - type->true_extent;
+}
+
+/* Set the operation's target, which has no bytes if there is nothing to do. */
+static OPAL_ALWAYS_INLINE int aim(struct ompi_rma *rma, const struct ompi_rma_place *place,
+                                  struct ompi_win *win)
+{
+    int64_t size;
+    rma->rank = place->rank;
+    rma->target = (struct ompi_cursor){0};
+    if (OPAL_UNLIKELY(!ompi_win_is_open(win, place->rank)))
+        return refuse_epoch(win, place->rank);
+    if (OPAL_UNLIKELY(__builtin_mul_overflow(place->count, place->type->size, &size)))
+        return opal_fail(MPI_ERR_COUNT, "target_count is more than any memory can hold");
+    if (!size)
+        return MPI_SUCCESS;
+    const struct ompi_win_part *part = &win->parts[place->rank];
+    if (OPAL_UNLIKELY(win->flavor != MPI_WIN_FLAVOR_DYNAMIC && !fits(part, place)))
+        return refuse_range(part, place);
+    uintptr_t address = part->base + place->displacement * part->unit;
+    rma->target = ompi_cursor_of((void *)address, place->count, place->type);
+    return MPI_SUCCESS;
+}
+
+/* As in a message, the side that receives may have room to spare. */
+static OPAL_ALWAYS_INLINE int issue(struct ompi_rma *rma, bool fetches, struct ompi_win *win,
+                                    struct ompi_request **request)
+{
+    size_t size = rma->target.size, given = rma->origin.size;
+    if (OPAL_UNLIKELY(given > size || (fetches && given && given < size)))
+        return refuse_size("origin", given, "target", size);
+    if (OPAL_UNLIKELY(fetches && size > rma->result.size))
+        return refuse_size("target", size, "buffer for it", rma->result.size);
+    if (fetches)
+        rma->result.size = size;
+    else
+        rma->target.size = given;
+    if (!rma->target.size)
+        return MPI_SUCCESS;
+    win->accessed = true;
+    return win->osc->issue(win, rma, request);
+}
+
+int ompi_win_copy(enum ompi_rma_kind kind, const struct ompi_cursor *data,
+                  const struct ompi_rma_place *place, struct ompi_win *win,
+                  struct ompi_request **request)
+{
+    struct ompi_rma rma;
+    rma.kind = kind;
+    rma.origin = kind == OMPI_RMA_PUT ? *data : (struct ompi_cursor){0};
+    rma.result = kind == OMPI_RMA_GET ? *data : (struct ompi_cursor){0};
+    if (place->rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    int status = aim(&rma, place, win);
+    return status ? status : issue(&rma, kind == OMPI_RMA_GET, win, request);
+}
+
+/* Integers of one size pass for each other, as they do in messages. */
+static bool is_alike(const struct ompi_datatype *a, const struct ompi_datatype *b)
+{
+    const struct ompi_datatype *x = ompi_datatype_basic(a), *y = ompi_datatype_basic(b);
+    if (x == y || !a->size || !b->size)
+        return true;
+    return x && y && x->size == y->size &&
+           (x->format == y->format || OPAL_MAX(x->format, y->format) < OMPI_FORMAT_HALF);
+}
+
+/* The operation has its origin and result. */
+static OPAL_ALWAYS_INLINE int accumulate(struct ompi_rma *rma, bool fetches,
+                                         const struct ompi_datatype *origin_type,
+                                         const struct ompi_rma_place *place,
+                                         const struct ompi_op *op, struct ompi_win *win,
+                                         struct ompi_request **request)
+{
+    rma->kind = OMPI_RMA_ACCUMULATE;
+    if (request)
+        *request = &ompi_request_done;
+    int status = ompi_reducer_init_one_sided(&rma->reducer, op, place->type);
+    if (status || place->rank == MPI_PROC_NULL)
+        return status;
+    if (origin_type != place->type && rma->origin.size && op->handle != MPI_REPLACE &&
+        !is_alike(origin_type, place->type))
+        return opal_fail(MPI_ERR_TYPE, "%s and %s are not made of the same predefined type",
+                         ompi_datatype_label(origin_type), ompi_datatype_label(place->type));
+    status = aim(rma, place, win);
+    return status ? status : issue(rma, fetches, win, request);
+}
+
+static inline struct ompi_cursor operands(const void *origin, int64_t count,
+                                          const struct ompi_datatype *type,
+                                          const struct ompi_op *op)
+{
+    return op->handle == MPI_NO_OP ? (struct ompi_cursor){0} : ompi_cursor_of(origin, count, type);
+}
+
+int ompi_accumulate(const void *origin, int64_t origin_count,
+                    const struct ompi_datatype *origin_type, int rank, int64_t displacement,
+                    int64_t count, const struct ompi_datatype *type, const struct ompi_op *op,
+                    struct ompi_win *win, struct ompi_request **request)
+{
+    struct ompi_rma_place place = {rank, displacement, count, type};
+    struct ompi_rma rma;
+    rma.origin = operands(origin, origin_count, origin_type, op);
+    rma.result = (struct ompi_cursor){0};
+    return accumulate(&rma, false, origin_type, &place, op, win, request);
+}
+
+int ompi_get_accumulate(const void *origin, int64_t origin_count,
+                        const struct ompi_datatype *origin_type, void *result, int64_t result_count,
+                        const struct ompi_datatype *result_type, int rank, int64_t displacement,
+                        int64_t count, const struct ompi_datatype *type, const struct ompi_op *op,
+                        struct ompi_win *win, struct ompi_request **request)
+{
+    struct ompi_rma_place place = {rank, displacement, count, type};
+    struct ompi_rma rma;
+    rma.origin = operands(origin, origin_count, origin_type, op);
+    rma.result = ompi_cursor_of(result, result_count, result_type);
+    return accumulate(&rma, true, origin_type, &place, op, win, request);
+}
+
+int ompi_fetch_and_op(const void *origin, void *result, const struct ompi_datatype *type, int rank,
+                      int64_t displacement, const struct ompi_op *op, struct ompi_win *win)
+{
+    if (OPAL_UNLIKELY(!type->predefined))
+        return opal_fail(MPI_ERR_TYPE, "datatype is %s, which is not predefined",
+                         ompi_datatype_label(type));
+    struct ompi_rma_place place = {rank, displacement, 1, type};
+    struct ompi_rma rma;
+    rma.origin = operands(origin, 1, type, op);
+    rma.result = ompi_cursor_of(result, 1, type);
+    return accumulate(&rma, true, type, &place, op, win, NULL);
+}
+
+static bool can_be_compared(const struct ompi_datatype *type)
+{
+    const unsigned families = 1 << OMPI_FAMILY_C_INTEGER | 1 << OMPI_FAMILY_INTEGER |
+                              1 << OMPI_FAMILY_LOGICAL | 1 << OMPI_FAMILY_BYTE;
+    const struct ompi_datatype *basic = ompi_datatype_basic(type);
+    return type->predefined && basic && families >> basic->family & 1;
+}
+
+int ompi_compare_and_swap(const void *origin, const void *compare, void *result,
+                          const struct ompi_datatype *type, int rank, int64_t displacement,
+                          struct ompi_win *win)
+{
+    if (OPAL_UNLIKELY(!can_be_compared(type)))
+        return opal_fail(MPI_ERR_TYPE,
+                         "datatype is %s, which is not a predefined integer, logical or byte type",
+                         ompi_datatype_label(type));
+    if (rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    struct ompi_rma rma;
+    int status = aim(&rma, &(struct ompi_rma_place){rank, displacement, 1, type}, win);
+    if (status)
+        return status;
+    char values[2 * OMPI_RMA_LARGEST_SWAP];
+    size_t size = (size_t)type->size;
+    memcpy(values, origin, size);
+    memcpy(values + size, compare, size);
+    rma.kind = OMPI_RMA_SWAP;
+    rma.origin = ompi_cursor_of_bytes(values, 2 * size);
+    rma.result = ompi_cursor_of_bytes(result, size);
+    win->accessed = true;
+    return win->osc->issue(win, &rma, NULL);
+}
