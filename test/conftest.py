@@ -61,7 +61,8 @@ def run_mpi(path, ranks, limit=60, over="sm", **parameters):
     words = [word for pair in parameters.items() for word in ("--mca", *pair)]
     launch = mpirun
     if over == "nodes":
-        launch = functools.partial(three_nodes().mpirun, "--host", uneven_hosts(int(ranks)))
+        launch = three_nodes().mpirun
+        words += ["--host", uneven_hosts(int(ranks)), "--oversubscribe"]  # for spawned ranks
     result = launch("-n", ranks, *words, mpi_program(path), limit=int(limit))
     assert result.stdout + result.stderr == ""
 

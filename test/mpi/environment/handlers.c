@@ -52,7 +52,7 @@ static void inheritance(void)
     install(parent, record);
     MPI_Comm_dup(parent, &child);
     MPI_Comm_free(&parent);
-    expect_heard(MPI_Send(NULL, 0, MPI_DATATYPE_NULL, 0, 0, child), child, MPI_ERR_TYPE);
+    expect_heard(MPI_Send(&calls, 1, MPI_DATATYPE_NULL, 0, 0, child), child, MPI_ERR_TYPE);
 
     int data[2] = {0};
     MPI_Request requests[2];
