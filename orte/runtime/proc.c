@@ -176,7 +176,8 @@ void orte_proc_exited(struct orte_child *child, int wait_status)
     struct orte_proc *proc = OPAL_CONTAINER_OF(child, struct orte_proc, child);
     struct orte_job *job = proc->job;
     proc->wait_status = wait_status;
-    orte_pmi_rank_exited(proc);
+    if (child->pid) /* the servers know nothing of an adopted singleton */
+        orte_pmi_rank_exited(proc);
     bool bad = job->local.killing || judge(proc) || job->local.told & 1U << ORTE_NEWS_FAILED;
     proc->state = ORTE_PROC_EXITED;
     orte_modex_give_up_on(proc->name);

@@ -194,8 +194,9 @@ PARENTS = {"mpirun": ["mpirun", "-n", 1], "singleton": ["env", "PATH="],
 
 
 @pytest.mark.parametrize("launcher", PARENTS.values(), ids=PARENTS)
-def test_spawned_job_meets_its_parent(runtime, launcher):
-    result = run(*launcher, runtime, "parent")
+def test_spawned_job_meets_its_parent(runtime, launcher, tmp_path):
+    result = run(*launcher, runtime, "parent", env={"TMPDIR": str(tmp_path)})
+    assert list(tmp_path.iterdir()) == []
     assert lines_of(result) == ["child 0 found the port", "child 1 found the port"]
     assert result.stderr == ""
 

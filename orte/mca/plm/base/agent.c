@@ -82,7 +82,8 @@ static void on_overdue(evutil_socket_t fd, short what, void *arg)
     char text[96];
     snprintf(text, sizeof text, "brought no answer within %g s (plm_base_launch_timeout)",
              orte_plm_settings.timeout);
-    report_failure(agent, agent->running ? text : "exited with status 0, but no daemon called back");
+    report_failure(agent,
+                   agent->running ? text : "exited with status 0, but no daemon called back");
 }
 
 static void note_if_all_exited(void)
