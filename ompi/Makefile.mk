@@ -18,6 +18,7 @@ include %D%/topo/Makefile.mk
 include %D%/datatype/Makefile.mk
 include %D%/op/Makefile.mk
 include %D%/progress/Makefile.mk
+include %D%/hang/Makefile.mk
 include %D%/request/Makefile.mk
 include %D%/p2p/Makefile.mk
 include %D%/mca/btl/Makefile.mk

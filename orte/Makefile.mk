@@ -6,6 +6,7 @@ libstarling_orte_la_SOURCES =
 
 include %D%/runtime/Makefile.mk
 include %D%/orted/Makefile.mk
+include %D%/hang/Makefile.mk
 include %D%/cmdline/Makefile.mk
 include %D%/mca/rml/Makefile.mk
 include %D%/mca/grpcomm/Makefile.mk

@@ -9,7 +9,9 @@
 #include "ompi/mca/coll/coll.h"
 #include "ompi/p2p/p2p.h"
 #include "ompi/runtime/rte.h"
+#include "ompi/runtime/stall.h"
 #include "ompi/win/win.h"
+#include "opal/util/clock.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -22,6 +24,7 @@ static const struct subsystem {
     void (*close)(void);
 } subsystems[] = {
     {ompi_rte_init, ompi_rte_finalize},
+    {ompi_stall_open, ompi_stall_close},
     {ompi_p2p_open, ompi_p2p_close},
     {ompi_coll_open, ompi_coll_close},
     {NULL, ompi_dpm_close},
@@ -145,12 +148,20 @@ static int fence(void)
     const double shortest = 100e-6, longest = 20e-3;
     int status = ompi_rte_fence_start();
     double pause = 0;
+    uint64_t busy_at = opal_now_ns();
     for (bool done = false; !status && !done;) {
         pause = ompi_progress() ? 0 : OPAL_MIN(2 * pause + shortest, longest);
+        if (pause > 0) {
+            ompi_stall_step(NULL, opal_now_ns() - busy_at);
+        } else {
+            ompi_stall_end();
+            busy_at = opal_now_ns();
+        }
         int depth = ompi_lock_suspend();
         status = ompi_rte_fence_test(pause, &done);
         ompi_lock_resume(depth);
     }
+    ompi_stall_end();
     return status;
 }
 
@@ -189,6 +200,7 @@ int ompi_finalize(void)
                          world == WORLD_UNUSED ? "called before MPI_Init" : "called twice");
     /* A callback's failure is reported at the end, so that the peers are not left waiting. */
     int code = ompi_error_code(ompi_comm_clear_world_attributes());
+    ompi_current_call = "MPI_Finalize"; /* again, since they may have made calls of their own */
     ompi_p2p_flush();
     int status = fence();
     if (status)

@@ -7,6 +7,7 @@
 /* A message under way, or a flush that waits for those before it. */
 struct item {
     TAILQ_ENTRY(item) link;
+    LIST_ENTRY(item) pending;
     struct ompi_bsend_buffer *buffer;
     struct ompi_request *send; /* NULL for a flush */
     struct ompi_request flush;
@@ -23,11 +24,18 @@ struct ompi_bsend_buffer {
 
 struct ompi_bsend_buffer *ompi_process_buffer;
 
-static size_t pending;
+static LIST_HEAD(, item) pending; /* the messages of all buffers */
 
 bool ompi_bsend_pending(void)
 {
-    return pending > 0;
+    return !LIST_EMPTY(&pending);
+}
+
+void ompi_bsend_describe_pending(struct ompi_wait_report *report)
+{
+    const struct item *item;
+    LIST_FOREACH(item, &pending, pending)
+        ompi_request_describe(item->send, report);
 }
 
 static void on_sent(struct ompi_request *send)
@@ -36,7 +44,7 @@ static void on_sent(struct ompi_request *send)
     struct ompi_bsend_buffer *buffer = item->buffer;
     TAILQ_REMOVE(&buffer->items, item, link);
     buffer->used -= item->size;
-    pending--;
+    LIST_REMOVE(item, pending);
     free(item);
     while ((item = TAILQ_FIRST(&buffer->items)) && !item->send) {
         TAILQ_REMOVE(&buffer->items, item, link);
@@ -91,7 +99,7 @@ int ompi_bsend(struct ompi_comm *comm, int dest, int tag, struct ompi_cursor dat
     ompi_cursor_pack(&data, item->bytes, data.size);
     TAILQ_INSERT_TAIL(&buffer->items, item, link);
     buffer->used += item->size;
-    pending++;
+    LIST_INSERT_HEAD(&pending, item, pending);
     ompi_request_notify(&send->request, on_sent, item);
     ompi_send_start(send);
     return OPAL_OK;

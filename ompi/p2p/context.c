@@ -28,10 +28,16 @@ static struct ompi_context *context_create(uint64_t id)
 }
 
 /* Ids are well mixed, so they serve as their own hashes. */
-struct ompi_context *ompi_context_look_up(uint64_t id)
+struct ompi_context *ompi_context_find(uint64_t id)
 {
     struct ompi_context *context;
     HASH_FIND_BYHASHVALUE(hh, contexts, &id, sizeof id, (unsigned)(id ^ id >> 32), context);
+    return context;
+}
+
+struct ompi_context *ompi_context_look_up(uint64_t id)
+{
+    struct ompi_context *context = ompi_context_find(id);
     if (!context)
         context = context_create(id);
     return ompi_recent_contexts[id % OMPI_RECENT_CONTEXTS] = context;

@@ -18,6 +18,9 @@ extern struct ompi_context *ompi_recent_contexts[OMPI_RECENT_CONTEXTS];
 
 struct ompi_context *ompi_context_look_up(uint64_t id);
 
+/* NULL if nothing has made it yet. */
+struct ompi_context *ompi_context_find(uint64_t id);
+
 /* Find or make a context. NULL without memory. */
 static inline struct ompi_context *ompi_context_get(uint64_t id)
 {

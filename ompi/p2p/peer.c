@@ -106,9 +106,15 @@ int ompi_p2p_open(void)
     return status;
 }
 
+static void describe_flush(const void *subject, struct ompi_wait_report *report)
+{
+    ompi_request_describe_abandoned(report);
+    ompi_bsend_describe_pending(report);
+}
+
 void ompi_p2p_flush(void)
 {
-    struct ompi_wait wait = {0};
+    struct ompi_wait wait = {.describe = describe_flush};
     while (ompi_btl_backlogged() || ompi_request_sends_abandoned() || ompi_bsend_pending())
         ompi_wait_step(&wait);
     ompi_wait_end(&wait);

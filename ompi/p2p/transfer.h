@@ -148,6 +148,7 @@ OPAL_MUST_CHECK int ompi_bsend(struct ompi_comm *comm, int dest, int tag, struct
 
 /* Whether any such message is still under way. */
 bool ompi_bsend_pending(void);
+void ompi_bsend_describe_pending(struct ompi_wait_report *report);
 
 /* The one from MPI_Buffer_attach, or NULL. */
 extern struct ompi_bsend_buffer *ompi_process_buffer;

@@ -9,6 +9,7 @@
 
 #include "ompi/progress/core.h"
 #include "ompi/progress/sleep.h"
+#include "ompi/runtime/stall.h"
 #include "opal/util/clock.h"
 
 enum {
@@ -90,6 +91,8 @@ static void sleep_step(struct ompi_wait *wait)
 {
     uint64_t asleep = opal_now_ns() - wait->since;
     uint64_t limit = OPAL_MAX(SHORTEST_SLEEP, OPAL_MIN(asleep, LONGEST_SLEEP));
+    if (ompi_stall_step(wait, asleep))
+        return;
     if (wait->calls != ompi_lock_calls) {
         wait->calls = ompi_lock_calls;
         nap(limit);
@@ -100,8 +103,10 @@ static void sleep_step(struct ompi_wait *wait)
 
 void ompi_wait_finish(struct ompi_wait *wait)
 {
-    if (wait->stage == OMPI_WAIT_SLEEP)
+    if (wait->stage == OMPI_WAIT_SLEEP) {
         ompi_sleep_disarm();
+        ompi_stall_end();
+    }
     wait->stage = OMPI_WAIT_FRESH;
 }
 

@@ -47,8 +47,31 @@ int ompi_request_finish(struct ompi_request *request)
 
 static size_t abandoned_sends;
 
+/* As many of them as a report has room for. The owner of each is its place here. */
+static const struct ompi_request *remembered[OMPI_WAIT_REPORT_ITEMS];
+
+void ompi_request_describe_abandoned(struct ompi_wait_report *report)
+{
+    for (size_t i = 0; i < OPAL_COUNT_OF(remembered); i++)
+        if (remembered[i])
+            ompi_request_describe(remembered[i], report);
+}
+
+static void *remember(const struct ompi_request *request)
+{
+    for (size_t i = 0; i < OPAL_COUNT_OF(remembered); i++) {
+        if (!remembered[i]) {
+            remembered[i] = request;
+            return &remembered[i];
+        }
+    }
+    return NULL;
+}
+
 static void destroy_abandoned_send(struct ompi_request *request)
 {
+    if (request->owner)
+        *(const struct ompi_request **)request->owner = NULL;
     abandoned_sends--;
     request->ops->destroy(request);
 }
@@ -66,7 +89,7 @@ void ompi_request_abandon(struct ompi_request *request)
         request->ops->destroy(request);
     } else if (is_send(request)) {
         abandoned_sends++;
-        request->on_complete = destroy_abandoned_send;
+        ompi_request_notify(request, destroy_abandoned_send, remember(request));
     } else {
         request->on_complete = request->ops->destroy;
     }

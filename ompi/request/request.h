@@ -76,6 +76,9 @@ void ompi_request_abandon(struct ompi_request *request);
 /* Whether any abandoned send is still under way. */
 bool ompi_request_sends_abandoned(void);
 
+/* Add a few of those to a report. */
+void ompi_request_describe_abandoned(struct ompi_wait_report *report);
+
 /* The error of a complete request, explained. */
 static inline int ompi_request_error(struct ompi_request *request)
 {

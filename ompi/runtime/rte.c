@@ -176,7 +176,7 @@ int ompi_rte_fence_test(double seconds, bool *done)
 }
 
 /* Not fflush(NULL) alone: it would wait for a thread that is blocked in reading stdin. */
-static void flush_stdio(void)
+void ompi_rte_flush_stdio(void)
 {
     fflush(stdout);
     fflush(stderr);
@@ -188,7 +188,7 @@ static void flush_stdio(void)
 
 void ompi_rte_abort(int code, const char *reason)
 {
-    flush_stdio();
+    ompi_rte_flush_stdio();
     char copy[2048]; /* reason may be opal_error_text() */
     snprintf(copy, sizeof copy, "%s", reason ? reason : "");
     bool reported = users && !orte_ess.abort(ompi_rte.name.job, code, reason ? copy : NULL);
@@ -201,7 +201,7 @@ int ompi_rte_abort_peers(const struct opal_name *peers, size_t count, int code)
 {
     bool own_job = false;
     int status = OPAL_OK;
-    flush_stdio();
+    ompi_rte_flush_stdio();
     for (size_t i = 0; i < count && !status; i++) {
         if (opal_jobid_equal(peers[i].job, ompi_rte.name.job))
             own_job = true;

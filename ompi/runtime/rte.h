@@ -79,6 +79,9 @@ OPAL_MUST_CHECK int ompi_rte_fence(void);
 OPAL_MUST_CHECK int ompi_rte_fence_start(void);
 OPAL_MUST_CHECK int ompi_rte_fence_test(double seconds, bool *done);
 
+/* For a process that may soon be killed. */
+void ompi_rte_flush_stdio(void);
+
 /* Flush stdio and end the job. The launcher's report quotes reason, which may be NULL. A code that
  * is not 0 never gives the exit status 0. Also works outside init and finalize.
  */

@@ -10,9 +10,10 @@
 #define HELP_COLUMN 30
 
 #define PROGRAMS "[OPTION]... PROGRAM [ARGUMENT]... [: [OPTION]... PROGRAM [ARGUMENT]...]..."
-#define JOB_STATUS                                                                               \
-    "0 if all ranks succeed. Otherwise that of the first rank to fail: its exit code, its code " \
-    "for MPI_Abort, or 128 plus its signal. 110 after a timeout, 127 if the program is missing " \
+#define JOB_STATUS                                                                                 \
+    "0 if all ranks succeed. Otherwise that of the first rank to fail: its exit code, its code "   \
+    "for MPI_Abort, or 128 plus its signal. 35 after a deadlock, 110 after a timeout, 127 if the " \
+    "program is missing "                                                                          \
     "and 126 if it cannot be run."
 
 static const struct command {

@@ -373,7 +373,7 @@ const struct orte_option orte_options[] = {
     HEADING(JOB, "Hangs and debugging"),
     {"timeout", "TIME", JOB, "After TIME, such as 90 or 2m, say what each rank is doing and end the "
      "job with status 110. MPIEXEC_TIMEOUT does the same.", set_timeout},
-    {"get-stack-traces", NULL, JOB, "Add each rank's stack to that report.",
+    {"get-stack-traces", NULL, JOB, "Add each rank's stack to that report, and to that of a deadlock.",
      set_flag, SPEC(get_stack_traces)},
     {"wait-for-debugger", "[=RANKS]", JOB, "Hold ranks (0,4-7, or all) in MPI_Init until orte-ctl "
      "release.", wait_for_debugger},

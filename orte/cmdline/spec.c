@@ -90,6 +90,7 @@ void orte_job_spec_codec(struct opal_dss *dss, struct orte_job_spec **place)
     opal_dss_double(dss, &spec->timeout);
     opal_dss_u32(dss, &spec->universe_size);
     opal_dss_string(dss, &spec->wait_for_debugger);
+    opal_dss_bool(dss, &spec->debugged);
     opal_dss_bool(dss, &spec->get_stack_traces);
     opal_dss_bool(dss, &spec->report_bindings);
     opal_dss_bool(dss, &spec->display_allocation);

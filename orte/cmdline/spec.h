@@ -29,6 +29,7 @@ struct orte_job_spec {
     double timeout;          /* seconds */
     uint32_t universe_size;  /* 0 for the allocation's slots */
     char *wait_for_debugger; /* the ranks to hold in MPI_Init: "all", or a list such as "0,4-7" */
+    bool debugged;           /* hold them all, silently, for the debugger that runs the submitter */
     bool get_stack_traces;
     bool report_bindings;
     bool display_allocation, display_map, do_not_launch;

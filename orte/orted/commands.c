@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the HNP tells all daemons about a job. */
+#include "orte/hang/hang.h"
 #include "orte/orted/orted.h"
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/hnp.h"
@@ -58,6 +59,8 @@ static const struct command {
     {ORTE_TAG_SIGNAL, orte_job_signal_local},
     {ORTE_TAG_KILL, orte_job_kill_local},
     {ORTE_TAG_SURVEY, orte_survey_answer},
+    {ORTE_TAG_SWEEP, orte_hang_answer_sweep},
+    {ORTE_TAG_STACKS, orte_hang_answer_stacks},
     {ORTE_TAG_RELEASE, release},
     {ORTE_TAG_FORGET, forget},
 };

@@ -116,6 +116,18 @@ static void on_commit(const struct orte_rml_sender *from, struct opal_dss *value
             dismiss(waiter, OPAL_OK);
 }
 
+bool orte_modex_awaits(struct opal_name asker, uint32_t *rank)
+{
+    for (const struct waiter *waiter = waiters; waiter; waiter = waiter->next) {
+        if (opal_name_equal(waiter->asker.name, asker) &&
+            opal_jobid_equal(waiter->wanted.proc.job, asker.job)) {
+            *rank = waiter->wanted.proc.vpid;
+            return true;
+        }
+    }
+    return false;
+}
+
 void orte_modex_give_up_on(struct opal_name procs)
 {
     struct waiter *waiter, *next;

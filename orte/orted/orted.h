@@ -20,5 +20,8 @@ void orte_release_ranks(struct orte_job *job);
 /* Commits, and fetches from ranks and from other daemons. */
 OPAL_MUST_CHECK int orte_serve_modex(void);
 
+/* Whether a rank waits for the values of another of its job, and of which. */
+bool orte_modex_awaits(struct opal_name asker, uint32_t *rank);
+
 /* Those who wait for the values of procs, which may hold a wildcard, will not get them. */
 void orte_modex_give_up_on(struct opal_name procs);

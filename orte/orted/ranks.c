@@ -17,8 +17,8 @@ enum { ANSWER_LATER = 1 };
 bool orte_proc_is_to_be_held(const struct orte_proc *proc)
 {
     const char *wanted = proc->job->spec->wait_for_debugger;
-    return wanted && !proc->job->local.released &&
-           (!strcmp(wanted, "all") || orte_ranges_contain(wanted, proc->name.vpid));
+    bool named = wanted && (!strcmp(wanted, "all") || orte_ranges_contain(wanted, proc->name.vpid));
+    return (named || proc->job->spec->debugged) && !proc->job->local.released;
 }
 
 static int join(struct orte_proc *proc, struct opal_dss *request, struct opal_dss *reply)
@@ -33,6 +33,7 @@ static int join(struct orte_proc *proc, struct opal_dss *request, struct opal_ds
         .local_rank = proc->local_rank,
         .node_rank = proc->node_rank,
         .held = orte_proc_is_to_be_held(proc),
+        .traceable = orte_proc_is_to_be_held(proc) || job->spec->get_stack_traces,
         .host = (char *)orte_daemon_host(),
         .parent_port = job->parent_port,
     };
@@ -94,15 +95,25 @@ static void unpark(struct orte_proc *proc, int status)
     proc->parked.ticket = 0;
 }
 
+static void invite_debugger(const struct orte_proc *proc)
+{
+    const char *host = orte_daemon_host();
+    char login[300] = "", line[1024];
+    if (!orte_daemon_is_hnp())
+        snprintf(login, sizeof login, "ssh -t %s ", host);
+    snprintf(
+        line, sizeof line,
+        "rank %u on %s (pid %d) waits for a debugger: %sgdb -p %d (then: orte-ctl release %u)\n",
+        proc->name.vpid, host, proc->claimant, login, proc->claimant, proc->name.job.local);
+    orte_iof_output(proc->name, ORTE_IOF_STDDIAG, line);
+}
+
 bool orte_proc_hold(struct orte_proc *proc)
 {
     if (proc->job->local.released || proc->state != ORTE_PROC_IN_MPI)
         return false;
-    char line[512];
-    snprintf(line, sizeof line,
-             "rank %u waits for a debugger on %s: gdb -p %d (then: orte-ctl release)\n",
-             proc->name.vpid, orte_daemon_host(), proc->claimant);
-    orte_iof_output(proc->name, ORTE_IOF_STDDIAG, line);
+    if (!proc->job->spec->debugged)
+        invite_debugger(proc);
     proc->state = ORTE_PROC_HELD;
     return true;
 }

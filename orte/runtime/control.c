@@ -2,6 +2,7 @@
 /* The HNP's side of jobs: taking them in, placing them, and ending them. */
 #include "opal/event/loop.h"
 #include "opal/util/clock.h"
+#include "orte/hang/hang.h"
 #include "orte/mca/grpcomm/grpcomm.h"
 #include "orte/mca/iof/iof.h"
 #include "orte/runtime/daemon.h"
@@ -14,8 +15,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { TIMEOUT_STATUS = 110, SURVEY_SECONDS = 5 };
 
 static uint32_t last_job;
 static struct event *scheduler;
@@ -101,26 +100,9 @@ void orte_hnp_release(struct orte_job *job)
     orte_job_command(job, ORTE_TAG_RELEASE, 0);
 }
 
-static void on_last_survey(struct orte_job *job, const struct orte_proc_info *procs, size_t count,
-                           void *arg)
+static void on_timeout(evutil_socket_t fd, short what, void *job)
 {
-    if (job->course.state == ORTE_JOB_DONE)
-        return;
-    char *text = NULL;
-    FILE *out = open_memstream(&text, &(size_t){0});
-    if (out) {
-        fprintf(out, "the job did not end within its time limit of %g s", job->spec->timeout);
-        orte_survey_print(out, procs, count);
-        fclose(out);
-    }
-    orte_hnp_interrupt(job, SIGTERM, TIMEOUT_STATUS, text);
-    free(text);
-}
-
-static void on_timeout(evutil_socket_t fd, short what, void *arg)
-{
-    if (orte_hnp_survey(arg, SURVEY_SECONDS, on_last_survey, NULL))
-        on_last_survey(arg, NULL, 0, NULL);
+    orte_hang_time_out(job);
 }
 
 /* Placing jobs */

@@ -2,6 +2,7 @@
 #include "orte/runtime/daemon.h"
 
 #include "opal/event/loop.h"
+#include "orte/hang/hang.h"
 #include "orte/mca/grpcomm/grpcomm.h"
 #include "orte/mca/iof/iof.h"
 #include "orte/mca/plm/plm.h"
@@ -90,7 +91,7 @@ int orte_daemon_serve(void)
     if (!(orte_daemon.contact = orte_rml_get_contact_info("unix")))
         return opal_fail_memory();
     if ((status = orte_serve_commands()) || (status = orte_serve_ranks()) ||
-        (status = orte_serve_modex()))
+        (status = orte_serve_modex()) || (status = orte_hang_serve()))
         return status;
     return orte_pmi_start();
 }

@@ -2,6 +2,7 @@
 #include "orte/runtime/job.h"
 
 #include "opal/event/loop.h"
+#include "orte/hang/hang.h"
 #include "orte/mca/grpcomm/grpcomm.h"
 #include "orte/mca/iof/iof.h"
 #include "orte/mca/pmi/pmi.h"
@@ -27,6 +28,7 @@ void orte_job_destroy(struct orte_job *job)
     struct opal_name ranks = {job->id, OPAL_ID_WILDCARD};
     orte_grpcomm->forget(job->id);
     orte_pmi_job_end(job);
+    orte_hang_cancel_stacks(job);
     orte_job_release_local(job);
     orte_iof_job_close(job->id);
     orte_grpcomm_purge_proc_attrs(ranks);

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "orte/hang/verdict.h"
+#include "orte/hang/wait.h"
 #include "orte/mca/rmaps/rmaps.h"
 #include "orte/mca/rml/rml.h"
 #include "orte/runtime/child.h"
@@ -33,9 +35,16 @@ struct orte_proc {
     uint32_t round;
     bool connected;
 
-    char *activity;                /* optional: what it says it is doing; the daemon frees it */
+    struct orte_wait wait;         /* what it last said that it waits for */
+    char *stack;                   /* while stack traces are being taken */
     struct orte_rml_sender parked; /* its request that waits for a fence or a debugger */
 };
+
+/* The process that has called MPI as the rank, else the one that was started, else 0. */
+static inline pid_t orte_proc_pid(const struct orte_proc *proc)
+{
+    return proc->connected && proc->claimant ? proc->claimant : proc->child.pid;
+}
 
 /* How one of the job's programs starts on this node. */
 struct orte_app {
@@ -95,6 +104,21 @@ struct orte_job_course {
     struct event *timeout;
 };
 
+/* The search for a deadlock (orte/hang). */
+struct orte_job_hang {
+    /* On this node. */
+    uint32_t delays;            /* that all its ranks have been blocked for */
+    uint32_t question;          /* the sweep that they are to answer, or 0 */
+    struct orte_stacks *stacks; /* while they are being taken */
+
+    /* In the HNP. */
+    bool suspect; /* at some time, all the ranks of some node were blocked */
+    bool sweeping;
+    bool due;    /* another sweep is, after this one */
+    bool ending; /* a report is under way that will end the job */
+    struct orte_tally latest, reported;
+};
+
 struct orte_job {
     struct opal_jobid id;
     struct opal_jobid root;  /* itself, or the submitted job that it descends from */
@@ -106,6 +130,7 @@ struct orte_job {
     uint8_t key[ORTE_KEY_SIZE];
     struct orte_job_local local;
     struct orte_job_course course;
+    struct orte_job_hang hang;
     UT_hash_handle hh;
 };
 

@@ -2,6 +2,7 @@
 /* The life of this node's ranks once they have started: claims, signals, and how they end. */
 #include "opal/event/loop.h"
 #include "opal/util/clock.h"
+#include "orte/hang/hang.h"
 #include "orte/mca/iof/iof.h"
 #include "orte/mca/pmi/pmi.h"
 #include "orte/orted/orted.h"
@@ -181,6 +182,7 @@ void orte_proc_exited(struct orte_child *child, int wait_status)
     bool bad = job->local.killing || judge(proc) || job->local.told & 1U << ORTE_NEWS_FAILED;
     proc->state = ORTE_PROC_EXITED;
     orte_modex_give_up_on(proc->name);
+    orte_hang_proc_exited(proc);
     proc->lingers = bad && has_survivors(proc);
     if (proc->lingers)
         watch_soon(job);
@@ -269,5 +271,5 @@ void orte_proc_destroy(struct orte_proc *proc)
     if (is_running(proc) || proc->lingers)
         let_go(proc);
     orte_rml_purge(proc->name);
-    free(proc->activity);
+    orte_wait_clear(&proc->wait);
 }

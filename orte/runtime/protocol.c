@@ -39,6 +39,7 @@ void orte_identity_codec(struct opal_dss *dss, struct orte_identity *identity)
     opal_dss_u32(dss, &identity->local_rank);
     opal_dss_u32(dss, &identity->node_rank);
     opal_dss_bool(dss, &identity->held);
+    opal_dss_bool(dss, &identity->traceable);
     opal_dss_string(dss, &identity->host);
     opal_dss_string(dss, &identity->parent_port);
     opal_dss_fixed(dss, identity->key, sizeof identity->key);

@@ -44,7 +44,8 @@ static inline int orte_abort_status(int code)
 struct orte_identity {
     uint32_t job_size, universe_size, app_number, node_count;
     uint32_t local_size, local_rank, node_rank;
-    bool held; /* it is to wait for a debugger */
+    bool held;      /* it is to wait for a debugger */
+    bool traceable; /* the user wants it looked into */
     char *host;
     char *parent_port;
     uint8_t key[ORTE_KEY_SIZE];

@@ -2,9 +2,11 @@
 #include "orte/runtime/survey.h"
 
 #include "opal/event/loop.h"
+#include "orte/orted/orted.h"
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/state.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,7 +33,9 @@ void orte_proc_info_codec(struct opal_dss *dss, struct orte_proc_info *info)
     opal_dss_i32(dss, &info->pid);
     opal_dss_i32(dss, &info->wait_status);
     opal_dss_string(dss, &info->cpus);
-    opal_dss_string(dss, &info->activity);
+    orte_wait_codec(dss, &info->wait);
+    opal_dss_string(dss, &info->stack);
+    opal_dss_string(dss, &info->program);
     opal_dss_u8(dss, &info->run_state);
     opal_dss_u32(dss, &info->threads);
     opal_dss_double(dss, &info->cpu_seconds);
@@ -41,15 +45,17 @@ void orte_proc_info_codec(struct opal_dss *dss, struct orte_proc_info *info)
 void orte_proc_info_clear(struct orte_proc_info *info)
 {
     free(info->cpus);
-    free(info->activity);
+    orte_wait_clear(&info->wait);
+    free(info->stack);
+    free(info->program);
     *info = (struct orte_proc_info){0};
 }
 
 const char *orte_proc_state_name(enum orte_proc_state state)
 {
     static const char *const names[ORTE_PROC_STATE_COUNT] = {
-        "not started",    "before MPI_Init",    "held for a debugger",
-        "after MPI_Init", "after MPI_Finalize", "exited"};
+        "not started", "before MPI_Init",    "held for a debugger",
+        "not in MPI",  "after MPI_Finalize", "exited"};
     return names[state];
 }
 
@@ -59,6 +65,10 @@ enum { STATE = 3, USER_TIME = 14, SYSTEM_TIME = 15, THREADS = 20, RESIDENT = 24 
 static void ask_kernel(struct orte_proc_info *info)
 {
     char path[32], text[1024] = "";
+    char program[PATH_MAX];
+    snprintf(path, sizeof path, "/proc/%d/exe", info->pid);
+    ssize_t length = readlink(path, program, sizeof program);
+    info->program = length > 0 ? strndup(program, (size_t)length) : NULL;
     snprintf(path, sizeof path, "/proc/%d/stat", info->pid);
     FILE *file = fopen(path, "re");
     if (!file)
@@ -90,10 +100,17 @@ void orte_survey_answer(struct orte_job *job, int32_t serial)
             .app = proc->app,
             .local_rank = i,
             .state = proc->state,
-            .pid = proc->connected && proc->claimant ? proc->claimant : proc->child.pid,
+            .pid = orte_proc_pid(proc),
             .wait_status = proc->wait_status,
-            .activity = proc->activity,
+            .wait = proc->wait,
+            .stack = proc->stack,
         };
+        char awaiting[64];
+        if (!info.wait.text && orte_modex_awaits(proc->name, &info.wait.awaited)) {
+            snprintf(awaiting, sizeof awaiting, "waiting for rank %u to call MPI_Init",
+                     info.wait.awaited);
+            info.wait.text = awaiting;
+        }
         if (bindings && bindings->cpus[i] &&
             hwloc_bitmap_list_asprintf(&info.cpus, bindings->cpus[i]) < 0)
             info.cpus = NULL;
@@ -101,6 +118,7 @@ void orte_survey_answer(struct orte_job *job, int32_t serial)
             ask_kernel(&info);
         orte_proc_info_codec(payload, &info);
         free(info.cpus);
+        free(info.program);
     }
     orte_job_gather(job, ORTE_TAG_SURVEYED, (uint32_t)serial, payload);
 }
@@ -120,6 +138,12 @@ static void on_too_slow(evutil_socket_t fd, short what, void *survey)
 
 int orte_hnp_survey(struct orte_job *job, double seconds, orte_survey_fn *done, void *arg)
 {
+    return orte_hnp_survey_as(ORTE_TAG_SURVEY, job, seconds, done, arg);
+}
+
+int orte_hnp_survey_as(uint32_t tag, struct orte_job *job, double seconds, orte_survey_fn *done,
+                       void *arg)
+{
     static uint32_t last_serial;
     if (!job->map || job->course.state == ORTE_JOB_DONE)
         return opal_fail(OPAL_ERR_NOT_FOUND, "job %u has no ranks", job->id.local);
@@ -133,7 +157,7 @@ int orte_hnp_survey(struct orte_job *job, double seconds, orte_survey_fn *done, 
     LL_PREPEND(surveys, survey);
     struct timeval limit = opal_timeval(seconds);
     evtimer_add(timer, &limit);
-    orte_job_command(job, ORTE_TAG_SURVEY, (int32_t)survey->serial);
+    orte_job_command(job, tag, (int32_t)survey->serial);
     return OPAL_OK;
 }
 
@@ -155,6 +179,8 @@ void orte_survey_complete(const struct orte_rml_sender *from, struct opal_dss *r
     size_t count = 0;
     while (procs && count < job->map->size && orte_dss_has_more(result))
         orte_proc_info_codec(result, &procs[count++]);
+    for (size_t i = 0; i < count && procs[i].node < orte_daemon.tree.size; i++)
+        procs[i].host = orte_daemon.stations[procs[i].node].host;
     if (procs)
         qsort(procs, count, sizeof *procs, compare_ranks);
     conclude(survey, procs, opal_dss_status(result) ? 0 : count);
@@ -169,40 +195,4 @@ void orte_survey_cancel(struct orte_job *job)
     LL_FOREACH_SAFE(surveys, survey, next)
         if (survey->job == job)
             conclude(survey, NULL, 0);
-}
-
-struct doing {
-    char text[400];
-};
-
-static struct doing describe(const struct orte_proc_info *info)
-{
-    const char *how = info->run_state == 'R'                             ? "running"
-                      : info->run_state == 'D'                           ? "waiting for a device"
-                      : info->run_state == 'T' || info->run_state == 't' ? "stopped"
-                                                                         : "asleep";
-    struct doing doing;
-    if (info->state == ORTE_PROC_EXITED)
-        snprintf(doing.text, sizeof doing.text, "%s", orte_describe_ending(info->wait_status).text);
-    else if (info->activity)
-        snprintf(doing.text, sizeof doing.text, "%s", info->activity);
-    else
-        snprintf(doing.text, sizeof doing.text, "%s, %s", how, orte_proc_state_name(info->state));
-    return doing;
-}
-
-void orte_survey_print(FILE *out, const struct orte_proc_info *procs, size_t count)
-{
-    for (size_t first = 0, last; first < count; first = last + 1) {
-        const struct orte_proc_info *info = &procs[first];
-        struct doing doing = describe(info);
-        for (last = first; last + 1 < count && procs[last + 1].rank == procs[last].rank + 1; last++)
-            if (strcmp(describe(&procs[last + 1]).text, doing.text) != 0)
-                break;
-        if (last == first)
-            fprintf(out, "\n  rank %u on %s (pid %d): %s", info->rank,
-                    orte_daemon.stations[info->node].host, info->pid, doing.text);
-        else
-            fprintf(out, "\n  ranks %u-%u: %s", info->rank, procs[last].rank, doing.text);
-    }
 }

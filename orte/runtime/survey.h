@@ -11,11 +11,14 @@ struct orte_proc_info {
     enum orte_proc_state state;
     int32_t pid; /* of the process that has called MPI, else of the one that was started */
     int32_t wait_status;
-    char *cpus;     /* the kernel's numbers, as in "0-3,8", or NULL if unbound */
-    char *activity; /* see struct orte_proc */
+    char *cpus; /* the kernel's numbers, as in "0-3,8", or NULL if unbound */
+    struct orte_wait wait;
+    char *stack;      /* only for ORTE_TAG_STACKS: lines, each after a newline */
+    const char *host; /* borrowed */
 
     /* From the kernel, while it lives. */
     uint8_t run_state; /* 'R', 'S', 'D', 'T' and so on */
+    char *program;     /* its file, or NULL */
     uint32_t threads;
     double cpu_seconds;
     uint64_t resident_bytes;
@@ -36,8 +39,10 @@ typedef void orte_survey_fn(struct orte_job *job, const struct orte_proc_info *p
 OPAL_MUST_CHECK int orte_hnp_survey(struct orte_job *job, double seconds, orte_survey_fn *done,
                                     void *arg);
 
-/* A line for each run of ranks that do the same, each after a newline. */
-void orte_survey_print(FILE *out, const struct orte_proc_info *procs, size_t count);
+/* The same with another command than ORTE_TAG_SURVEY, which the daemons answer in their own time.
+ */
+OPAL_MUST_CHECK int orte_hnp_survey_as(uint32_t tag, struct orte_job *job, double seconds,
+                                       orte_survey_fn *done, void *arg);
 
 /* A daemon's answer, and in the HNP the gather's handler and the end of a job. */
 void orte_survey_answer(struct orte_job *job, int32_t serial);

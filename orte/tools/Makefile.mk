@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
+# Exported, so that debuggers find the symbols in a stripped program too.
+mpir_sources = %D%/common/mpir.c %D%/common/mpir.h
+mpir_ldflags = -Wl,--export-dynamic-symbol='MPIR_*'
+
 bin_PROGRAMS += %D%/orterun/orterun
-%C%_orterun_orterun_SOURCES = %D%/orterun/main.c
-%C%_orterun_orterun_LDFLAGS = $(bin_ldflags)
+%C%_orterun_orterun_SOURCES = %D%/orterun/main.c $(mpir_sources)
+%C%_orterun_orterun_LDFLAGS = $(bin_ldflags) $(mpir_ldflags)
 %C%_orterun_orterun_LDADD = $(orte_lib)
 
 INSTALL_HOOKS += install-mpirun
@@ -43,8 +47,8 @@ orte_ps_LDFLAGS = $(bin_ldflags)
 orte_ps_LDADD = $(orte_lib)
 
 bin_PROGRAMS += orte-submit
-orte_submit_SOURCES = %D%/orte-submit/main.c
-orte_submit_LDFLAGS = $(bin_ldflags)
+orte_submit_SOURCES = %D%/orte-submit/main.c $(mpir_sources)
+orte_submit_LDFLAGS = $(bin_ldflags) $(mpir_ldflags)
 orte_submit_LDADD = $(orte_lib)
 
 bin_PROGRAMS += orte-top

@@ -27,7 +27,8 @@ static void pass_on(int signal_number)
         _exit(128 + signal_number);
 }
 
-static int run_attached(const struct orte_cmdline *cmdline, int *exit_status)
+static int run_attached(const struct orte_cmdline *cmdline, const struct orte_submit_watch *watch,
+                        int *exit_status)
 {
     struct orte_util_streams streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, cmdline->quiet};
 
@@ -36,7 +37,9 @@ static int run_attached(const struct orte_cmdline *cmdline, int *exit_status)
     if (status || (status = orte_util_watch_signals(pass_on)))
         return status;
     uint32_t job = submitted;
-    status = orte_util_comm_wait_job(&job, -1, exit_status);
+    double seconds = watch->seconds;
+    while ((status = orte_util_comm_wait_job(&job, seconds, exit_status)) == OPAL_ERR_TIMEOUT)
+        seconds = watch->look(job);
     orte_util_unwatch_signals();
     return status;
 }
@@ -52,14 +55,14 @@ static int run_detached(struct orte_job_spec *spec)
     return status;
 }
 
-int orte_submit_main(const struct orte_cmdline *cmdline)
+int orte_submit_main(const struct orte_cmdline *cmdline, const struct orte_submit_watch *watch)
 {
     int exit_status = EXIT_SUCCESS;
 
     int status = orte_util_comm_connect(cmdline->hnp, (pid_t)cmdline->pid);
     if (status == OPAL_OK)
-        status =
-            cmdline->detach ? run_detached(cmdline->spec) : run_attached(cmdline, &exit_status);
+        status = cmdline->detach ? run_detached(cmdline->spec)
+                                 : run_attached(cmdline, watch, &exit_status);
     if (status) {
         opal_warn("%s", opal_error_text());
         exit_status = EXIT_FAILURE;

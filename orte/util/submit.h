@@ -4,5 +4,11 @@
 
 #include "orte/cmdline/cmdline.h"
 
+/* For a caller that keeps an eye on a job that it is attached to. */
+struct orte_submit_watch {
+    double seconds;               /* until the first look */
+    double (*look)(uint32_t job); /* returns those until the next */
+};
+
 /* Prints its own errors, and returns the exit status. */
-int orte_submit_main(const struct orte_cmdline *cmdline);
+int orte_submit_main(const struct orte_cmdline *cmdline, const struct orte_submit_watch *watch);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* orte-submit: run a job in a DVM. */
 #include "opal/util/log.h"
-#include "orte/util/submit.h"
+#include "orte/tools/common/mpir.h"
 
 #include <stdlib.h>
 
@@ -14,7 +14,7 @@ int main(int argc, char **argv)
         opal_warn("%s", opal_error_text());
         exit_status = EXIT_FAILURE;
     } else if (!cmdline.answered) {
-        exit_status = orte_submit_main(&cmdline);
+        exit_status = mpir_submit(&cmdline);
     }
     orte_cmdline_clear(&cmdline);
     return exit_status;

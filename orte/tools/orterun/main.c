@@ -6,7 +6,7 @@
 #include "orte/mca/rml/component.h"
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/hnp.h"
-#include "orte/util/submit.h"
+#include "orte/tools/common/mpir.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -47,7 +47,7 @@ static int run(struct orte_cmdline *cmdline)
         return status;
     cmdline->spec = NULL;
     if ((status = orte_hnp_submit(spec, cmdline->quiet ? ORTE_SUBMIT_QUIET : 0, &job)) ||
-        (status = orte_iof_connect_stdio(job->id, &spec->iof)))
+        (status = orte_iof_connect_stdio(job->id, &spec->iof)) || (status = mpir_follow(job)))
         return status;
     own_job = job->id;
     orte_hnp_observe(&observer);
@@ -61,9 +61,10 @@ int main(int argc, char **argv)
     if (!status && cmdline.answered)
         exit_status = 0;
     else if (!status && (cmdline.hnp || cmdline.pid))
-        exit_status = orte_submit_main(&cmdline);
+        exit_status = mpir_submit(&cmdline);
     else if (status || run(&cmdline))
         opal_warn("%s", opal_error_text());
+    mpir_unfollow();
     orte_hnp_stop();
     orte_cmdline_clear(&cmdline);
     return exit_status;

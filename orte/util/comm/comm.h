@@ -60,7 +60,8 @@ struct orte_util_proc_info {
     int32_t pid; /* 0 before it starts */
     const char *state;
     const char *binding; /* a list of CPUs, or "" */
-    const char *wait;    /* like "MPI_Barrier on MPI_COMM_WORLD", or "" if it is not known */
+    const char *wait;    /* like "MPI_Barrier on MPI_COMM_WORLD", or "not in MPI" */
+    const char *program; /* the file that it runs, or "" */
     double cpu_seconds;
     uint64_t resident; /* bytes */
     uint32_t threads;

@@ -85,6 +85,7 @@ void orte_util_proc_codec(struct opal_dss *dss, void *item)
     text_codec(dss, &proc->state);
     text_codec(dss, &proc->binding);
     text_codec(dss, &proc->wait);
+    text_codec(dss, &proc->program);
     opal_dss_double(dss, &proc->cpu_seconds);
     opal_dss_u64(dss, &proc->resident);
     opal_dss_u32(dss, &proc->threads);

@@ -132,11 +132,10 @@ static const char *state_of(const struct orte_proc_info *proc)
     return kernel_states[proc->run_state] ? kernel_states[proc->run_state] : "exited";
 }
 
-/* Between MPI_Init and MPI_Finalize, only the rank itself can say. */
 static const char *wait_of(const struct orte_proc_info *proc)
 {
-    if (proc->state == ORTE_PROC_IN_MPI)
-        return proc->activity;
+    if (proc->wait.text)
+        return proc->wait.text;
     return proc->state == ORTE_PROC_STARTED ? "not in MPI" : orte_proc_state_name(proc->state);
 }
 
@@ -161,11 +160,12 @@ static void on_surveyed(struct orte_job *job, const struct orte_proc_info *procs
         struct orte_util_proc_info info = {
             .job = job->id.local,
             .rank = proc->rank,
-            .host = orte_daemon.stations[proc->node].host,
+            .host = proc->host,
             .pid = proc->pid,
             .state = state_of(proc),
             .binding = proc->cpus,
             .wait = wait_of(proc),
+            .program = proc->program,
             .cpu_seconds = proc->cpu_seconds,
             .resident = proc->resident_bytes,
             .threads = proc->threads,

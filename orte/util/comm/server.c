@@ -277,7 +277,8 @@ static void on_release(const struct orte_rml_sender *from, struct opal_dss *mess
     if (!orte_util_take_request(from, message, &request))
         return;
     int status = orte_util_find_job(request.job, &job, &(int32_t){0});
-    if (status == OPAL_OK && !(job && job->map && job->spec->wait_for_debugger))
+    if (status == OPAL_OK &&
+        !(job && job->map && (job->spec->wait_for_debugger || job->spec->debugged)))
         status = opal_fail(OPAL_ERR_NOT_FOUND, "job %u does not wait for a debugger", request.job);
     if (status == OPAL_OK)
         orte_hnp_release(job);

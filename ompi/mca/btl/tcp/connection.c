@@ -122,7 +122,8 @@ static bool must_linger(const struct connection *connection)
     if (connection->fd < 0)
         return false;
     ssize_t discarded;
-    while ((discarded = recv(connection->fd, NULL, INT32_MAX, MSG_TRUNC)) > 0)
+    char unread[4096]; /* MSG_TRUNC needs none, but valgrind does not know that */
+    while ((discarded = recv(connection->fd, unread, sizeof unread, MSG_TRUNC)) > 0)
         continue;
     int unacknowledged;
     return discarded < 0 && errno == EAGAIN && !ioctl(connection->fd, SIOCOUTQ, &unacknowledged) &&

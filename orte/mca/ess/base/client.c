@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 static struct orte_map *map;
 static bool marked_in_mpi;
@@ -86,6 +87,9 @@ static int abort_job(struct opal_jobid job, int code, const char *reason)
 
 static int wait_for_debugger(void)
 {
+    /* Where Yama allows only ancestors to attach, allow the user's other processes too. */
+    if (orte_process.identity.traceable)
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     return orte_process.identity.held ? ask_daemon(ORTE_TAG_DEBUGGER, opal_dss_create(), NULL)
                                       : OPAL_OK;
 }

@@ -1,0 +1,380 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Ways to hang, and ways to seem to. The argument names one. */
+#include "test/support/check.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define WORLD MPI_COMM_WORLD
+
+enum { LARGE = 1 << 20 };
+
+static const char *program;
+static int rank, size, next;
+static char bytes[LARGE];
+
+/* Several times as long as a deadlock takes to be found with the tests' delay. */
+static void linger(void)
+{
+    usleep(900 * 1000);
+}
+
+static void receive(int source, int tag, MPI_Comm comm)
+{
+    MPI_Recv(bytes, LARGE, MPI_BYTE, source, tag, comm, MPI_STATUS_IGNORE);
+}
+
+static void send(int dest, int tag, MPI_Comm comm)
+{
+    MPI_Send(bytes, 1, MPI_BYTE, dest, tag, comm);
+}
+
+/* Deadlocks */
+
+static void ring(void)
+{
+    printf("rank %d has not flushed this\n", rank);
+    receive(next, 5, WORLD);
+}
+
+static void sends(void)
+{
+    MPI_Send(bytes, LARGE, MPI_BYTE, next, 1, WORLD);
+}
+
+static void wrong_tag(void)
+{
+    if (rank == 0)
+        send(1, 7, WORLD);
+    if (rank == 1)
+        receive(0, 8, WORLD);
+}
+
+static void wrong_source(void)
+{
+    if (rank == 2)
+        send(1, 7, WORLD);
+    if (rank == 1)
+        receive(0, 7, WORLD);
+}
+
+static void wrong_comm(void)
+{
+    MPI_Comm reversed;
+    MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    MPI_Comm_set_name(reversed, "reversed");
+    if (rank == 0)
+        send(1, 7, WORLD);
+    if (rank == 1)
+        receive(size - 1, 7, reversed);
+}
+
+static void collectives(void)
+{
+    if (rank == 0)
+        MPI_Barrier(WORLD);
+    else
+        MPI_Allreduce(MPI_IN_PLACE, bytes, 1, MPI_INT, MPI_SUM, WORLD);
+}
+
+static void roots(void)
+{
+    MPI_Bcast(bytes, 1, MPI_INT, next, WORLD);
+}
+
+static void ended(void)
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Barrier(comm);
+    if (rank_in(comm) == 0)
+        MPI_Ssend(bytes, 1, MPI_BYTE, 1, 3, comm);
+    else
+        linger();
+    MPI_Session_finalize(&session);
+}
+
+static void buffered_send(int tag)
+{
+    MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+    MPI_Bsend(bytes, LARGE, MPI_BYTE, 0, tag, WORLD);
+}
+
+static void create_with_rank_0(void)
+{
+    MPI_Group world, pair;
+    MPI_Comm_group(WORLD, &world);
+    MPI_Group_incl(world, 2, (int[]){0, rank}, &pair);
+    MPI_Comm_create_group(WORLD, pair, 0, &(MPI_Comm){0});
+}
+
+static void wait_for_several(void)
+{
+    MPI_Request requests[10];
+    for (int i = 0; i < 10; i++)
+        MPI_Irecv(NULL, 0, MPI_BYTE, 0, i, WORLD, &requests[i]);
+    MPI_Waitall(10, requests, MPI_STATUSES_IGNORE);
+}
+
+/* Each rank but the first waits for it in another call. */
+static void every_call(void)
+{
+    MPI_Request request;
+    MPI_Comm copy;
+    MPI_Comm_dup(WORLD, &copy);
+    switch (rank) {
+    case 1:
+        MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, MPI_STATUS_IGNORE);
+        break;
+    case 2:
+        buffered_send(2);
+        MPI_Buffer_detach(&(void *){0}, &(int){0});
+        break;
+    case 3:
+        buffered_send(3);
+        break;
+    case 4:
+        MPI_Issend(bytes, 1, MPI_BYTE, 0, 4, WORLD, &request);
+        MPI_Request_free(&request);
+        break;
+    case 5:
+        MPI_Precv_init(bytes, 2, 1, MPI_BYTE, 0, 5, WORLD, MPI_INFO_NULL, &request);
+        MPI_Start(&request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        break;
+    case 6:
+        MPI_Comm_split(WORLD, 0, 0, &copy);
+        break;
+    case 7:
+        create_with_rank_0();
+        break;
+    case 8:
+        MPI_Ibarrier(copy, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        break;
+    case 9:
+        MPI_Sendrecv_replace(bytes, LARGE, MPI_BYTE, 0, 9, 0, 9, WORLD, MPI_STATUS_IGNORE);
+        break;
+    case 10:
+        wait_for_several();
+        break;
+    case 11:
+        MPI_Intercomm_create(MPI_COMM_SELF, 0, WORLD, 0, 11, &copy);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Deadlocks that have an excuse until "excused" is printed */
+
+static void *outlast(void *arg)
+{
+    linger();
+    CHECK(write(STDOUT_FILENO, "excused\n", 8) == 8);
+    return NULL;
+}
+
+static void *receive_too(void *arg)
+{
+    outlast(NULL);
+    receive(next, 6, WORLD);
+    return NULL;
+}
+
+static void thread_ends(void)
+{
+    if (rank == 0)
+        pthread_create(&(pthread_t){0}, NULL, outlast, NULL);
+    receive(next, 5, WORLD);
+}
+
+static void thread_blocks(void)
+{
+    if (rank == 0)
+        pthread_create(&(pthread_t){0}, NULL, receive_too, NULL);
+    receive(next, 5, WORLD);
+}
+
+static void traced(void)
+{
+    int attached[2];
+    CHECK(!pipe(attached));
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    if (rank == 0 && !fork()) {
+        CHECK(!ptrace(PTRACE_SEIZE, getppid(), NULL, NULL) && write(attached[1], "", 1) == 1);
+        outlast(NULL);
+        _exit(0);
+    }
+    CHECK(rank || read(attached[0], bytes, 1) == 1);
+    receive(next, 5, WORLD);
+}
+
+/* No deadlocks */
+
+static void computes(void)
+{
+    if (rank == 0)
+        linger();
+    MPI_Barrier(WORLD);
+}
+
+static void polls(void)
+{
+    for (double end = MPI_Wtime() + 0.9; rank == 0 && MPI_Wtime() < end; usleep(1000))
+        MPI_Iprobe(1, 0, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+}
+
+/* At any moment all ranks but one have been blocked for several delays. */
+static void takes_turns(void)
+{
+    for (int turn = 0; turn < 4; turn++) {
+        if (turn % size == rank)
+            usleep(250 * 1000);
+        MPI_Barrier(WORLD);
+    }
+}
+
+/* Rank 1's last word is that it waits in a barrier, which then ends without a packet. */
+static void stopped(void)
+{
+    int pid = getpid();
+    MPI_Bcast(&pid, 1, MPI_INT, 1, WORLD);
+    if (rank == 0) {
+        linger();
+        kill(pid, SIGSTOP);
+        if (!fork()) {
+            linger();
+            _exit(kill(pid, SIGCONT));
+        }
+    }
+    MPI_Barrier(WORLD);
+    MPI_Barrier(WORLD);
+}
+
+static void between_sessions(void)
+{
+    MPI_Session session;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Session_finalize(&session);
+    if (!strcmp(getenv("OMPI_COMM_WORLD_RANK"), "0"))
+        linger();
+    MPI_Init(NULL, NULL);
+    MPI_Barrier(WORLD);
+    MPI_Finalize();
+}
+
+/* The first job is all blocked while the one that it has spawned takes its time. */
+static void connected(void)
+{
+    MPI_Comm other;
+    MPI_Comm_get_parent(&other);
+    if (other == MPI_COMM_NULL)
+        MPI_Comm_spawn(program, (char *[]){"connected", NULL}, 1, MPI_INFO_NULL, 0, WORLD, &other,
+                       MPI_ERRCODES_IGNORE);
+    else
+        linger();
+    MPI_Barrier(other);
+    MPI_Comm_disconnect(&other);
+}
+
+static void accepts(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Comm_accept(port, MPI_INFO_NULL, 0, WORLD, &(MPI_Comm){0});
+}
+
+static int do_nothing(void *state)
+{
+    return MPI_SUCCESS;
+}
+
+static int give_no_status(void *state, MPI_Status *status)
+{
+    return MPI_SUCCESS;
+}
+
+static int never_cancel(void *state, int complete)
+{
+    return MPI_SUCCESS;
+}
+
+/* It never ends, but the library cannot know that. */
+static void outside(void)
+{
+    MPI_Request request;
+    MPI_Grequest_start(give_no_status, do_nothing, never_cancel, NULL, &request);
+    if (rank == 0)
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void last_one_is_late(void)
+{
+    MPI_Barrier(WORLD);
+    while (rank == size - 1 && access("go", F_OK))
+        usleep(10 * 1000);
+    MPI_Allreduce(MPI_IN_PLACE, bytes, 1, MPI_INT, MPI_SUM, WORLD);
+    while (access("end", F_OK))
+        usleep(10 * 1000);
+}
+
+enum { OWN_INIT = -1 };
+
+#define WAY(function, ...)               \
+    {                                    \
+#function, function, __VA_ARGS__ \
+    }
+
+static const struct {
+    const char *name;
+    void (*run)(void);
+    int thread_level;
+} ways[] = {
+    WAY(ring),
+    WAY(sends),
+    WAY(wrong_tag),
+    WAY(wrong_source),
+    WAY(wrong_comm),
+    WAY(collectives),
+    WAY(roots),
+    WAY(ended, OWN_INIT),
+    WAY(every_call),
+    WAY(thread_ends, MPI_THREAD_MULTIPLE),
+    WAY(thread_blocks, MPI_THREAD_MULTIPLE),
+    WAY(traced),
+    WAY(computes),
+    WAY(polls),
+    WAY(takes_turns),
+    WAY(stopped),
+    WAY(between_sessions, OWN_INIT),
+    WAY(connected), WAY(accepts), WAY(outside),
+    WAY(last_one_is_late),
+};
+
+int main(int argc, char **argv)
+{
+    program = argv[0];
+    size_t i = 0;
+    while (strcmp(ways[i].name, argv[1]) != 0)
+        CHECK(++i < sizeof ways / sizeof *ways);
+    if (ways[i].thread_level == OWN_INIT) {
+        ways[i].run();
+        return 0;
+    }
+    MPI_Init_thread(NULL, NULL, ways[i].thread_level, &(int){0});
+    rank = rank_in(WORLD);
+    size = size_of(WORLD);
+    next = (rank + 1) % size;
+    ways[i].run();
+    MPI_Finalize();
+}
