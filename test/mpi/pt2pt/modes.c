@@ -3,7 +3,7 @@
 // run: ranks=1,3
 #include "test/support/pattern.h"
 
-enum { LONG = 600000 };
+enum { LONG = 1200000 }; /* more than any transport sends before the receive is posted */
 
 static int rank, next, previous;
 static char out[LONG], in[LONG];
