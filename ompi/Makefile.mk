@@ -26,6 +26,7 @@ include %D%/mca/coll/Makefile.mk
 include %D%/dpm/Makefile.mk
 include %D%/win/Makefile.mk
 include %D%/mca/osc/Makefile.mk
+include %D%/io/Makefile.mk
 include %D%/mpit/Makefile.mk
 include %D%/mpi/Makefile.mk
 include %D%/tools/Makefile.mk

@@ -6,6 +6,7 @@
 #include "ompi/dpm/strangers.h"
 #include "ompi/errhandler/errhandler.h"
 #include "ompi/info/info.h"
+#include "ompi/io/file.h"
 #include "ompi/mca/coll/coll.h"
 #include "ompi/p2p/p2p.h"
 #include "ompi/runtime/rte.h"
@@ -28,6 +29,7 @@ static const struct subsystem {
     {ompi_p2p_open, ompi_p2p_close},
     {ompi_coll_open, ompi_coll_close},
     {NULL, ompi_dpm_close},
+    {NULL, ompi_io_close},
     {ompi_rte_commit, NULL},
     {ompi_rte_wait_for_debugger, NULL},
     {NULL, ompi_win_close_all},
