@@ -57,6 +57,17 @@ def test_collectives_that_do_not_match(ranks, coll):
     assert "MPI_Bcast" in lines[0] + lines[1] and any(line.startswith("cycle") for line in lines)
 
 
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_different_collectives_in_shared_memory(ranks):
+    assert "different collectives" in deadlock(ranks, "later_collectives").stderr
+
+
+@pytest.mark.parametrize("btl", ["self,sm", "self,tcp"])
+def test_a_window_that_one_rank_does_not_fence(btl):
+    lines = picture(deadlock(2, "window_fence", "--mca", "btl", btl).stderr)
+    assert lines[0].startswith("rank 0: MPI_Win_fence ") and lines[1] == "rank 1: MPI_Finalize"
+
+
 def test_every_blocking_call_is_explained():
     def message(direction, tag):
         return f"for a message {direction} rank 0 with tag {tag} {WORLD}"

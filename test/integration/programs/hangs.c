@@ -81,6 +81,22 @@ static void collectives(void)
         MPI_Allreduce(MPI_IN_PLACE, bytes, 1, MPI_INT, MPI_SUM, WORLD);
 }
 
+/* By now the communicator has a meeting place in shared memory. */
+static void later_collectives(void)
+{
+    for (int i = 0; i < 40; i++)
+        MPI_Barrier(WORLD);
+    collectives();
+}
+
+static void window_fence(void)
+{
+    MPI_Win window;
+    MPI_Win_create(bytes, LARGE, 1, MPI_INFO_NULL, WORLD, &window);
+    if (rank == 0)
+        MPI_Win_fence(0, window);
+}
+
 static void roots(void)
 {
     MPI_Bcast(bytes, 1, MPI_INT, next, WORLD);
@@ -346,6 +362,8 @@ static const struct {
     WAY(wrong_source),
     WAY(wrong_comm),
     WAY(collectives),
+    WAY(later_collectives),
+    WAY(window_fence),
     WAY(roots),
     WAY(ended, OWN_INIT),
     WAY(every_call),
@@ -357,7 +375,9 @@ static const struct {
     WAY(takes_turns),
     WAY(stopped),
     WAY(between_sessions, OWN_INIT),
-    WAY(connected), WAY(accepts), WAY(outside),
+    WAY(connected),
+    WAY(accepts),
+    WAY(outside),
     WAY(last_one_is_late),
 };
 
