@@ -275,6 +275,23 @@ int opal_mca_find(struct opal_framework *framework, const char *name,
     return status ? status : hand_out(framework, plugin, component);
 }
 
+int opal_mca_fall_back_on(struct opal_framework *framework, const char *name,
+                          const struct opal_component **component)
+{
+    OPAL_MCA_LOCK();
+    struct opal_plugin *plugin = NULL;
+    int status = opal_plugin_list(&plugin);
+    while (plugin &&
+           (strcmp(plugin->framework, framework->name) != 0 || strcmp(plugin->name, name) != 0))
+        plugin = plugin->next;
+    if (!status && !plugin)
+        return opal_fail(OPAL_ERR_NOT_FOUND, "the component %s/%s is not installed",
+                         framework->name, name);
+    if (status || (status = opal_plugin_open(plugin, framework)))
+        return status;
+    return hand_out(framework, plugin, component);
+}
+
 bool opal_mca_requested(const struct opal_framework *framework, const char *name)
 {
     OPAL_MCA_LOCK();

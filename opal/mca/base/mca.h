@@ -75,6 +75,10 @@ OPAL_MUST_CHECK int opal_mca_trigger(struct opal_framework *framework, const cha
 OPAL_MUST_CHECK int opal_mca_find(struct opal_framework *framework, const char *name,
                                   const struct opal_component **component);
 
+/* The same whatever the selection says, for a process that the selection was not meant for. */
+OPAL_MUST_CHECK int opal_mca_fall_back_on(struct opal_framework *framework, const char *name,
+                                          const struct opal_component **component);
+
 /* Whether the user's selection lists the component by name. */
 bool opal_mca_requested(const struct opal_framework *framework, const char *name);
 

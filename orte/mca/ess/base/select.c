@@ -119,7 +119,7 @@ int orte_ess_init(void)
     }
     orte_ess_displaced = status == OPAL_ERR_EXISTS;
     if (orte_ess_displaced &&
-        !(status = opal_mca_find(&orte_ess_framework, "singleton", &component)))
+        !(status = opal_mca_fall_back_on(&orte_ess_framework, "singleton", &component)))
         status = try_component(component);
     return status;
 }

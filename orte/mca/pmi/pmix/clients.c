@@ -19,8 +19,12 @@ static int enter(struct upcall *call)
 {
     struct orte_proc *proc;
     int status = upcall_proc(call, &proc);
-    if (!status && orte_pmi_enter(proc))
+    if (!status && orte_pmi_enter(proc)) {
         *jobs_entered(proc) = true;
+        /* Now, since OpenPMIx does not pass on the client's own notice that it waits. */
+        if (orte_proc_is_to_be_held(proc))
+            orte_proc_hold(proc);
+    }
     return answer(call, status);
 }
 
@@ -71,24 +75,6 @@ static pmix_status_t on_abort(const pmix_proc_t *caller, void *object, int code,
     return upcall_shift(caller, (struct upcall){abort_jobs, .procs = procs, .proc_count = count,
                                                 .text = (char *)text, .code = code, .on_done = done,
                                                 .arg = arg});
-}
-
-static int hold(struct upcall *call)
-{
-    struct orte_proc *proc;
-    int status = upcall_proc(call, &proc);
-    if (!status && !orte_proc_hold(proc))
-        jobs_release(proc->job);
-    return answer(call, status);
-}
-
-static pmix_status_t on_event(pmix_status_t code, const pmix_proc_t *source,
-                              pmix_data_range_t range, pmix_info_t info[], size_t count,
-                              pmix_op_cbfunc_t done, void *arg)
-{
-    if (code != PMIX_READY_FOR_DEBUG)
-        return PMIX_OPERATION_SUCCEEDED;
-    return upcall_shift(source, (struct upcall){hold, .on_done = done, .arg = arg});
 }
 
 static void add_psets(struct infos *infos, const char *key, const struct orte_job_spec *spec)
@@ -167,7 +153,6 @@ void clients_offer(pmix_server_module_t *module)
     module->client_connected2 = on_connected;
     module->client_finalized = on_finalized;
     module->abort = on_abort;
-    module->notify_event = on_event;
     module->query = on_query;
     module->job_control = on_job_control;
     module->log = on_log;

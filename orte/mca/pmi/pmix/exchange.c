@@ -167,6 +167,11 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
 {
     if (!name || !count)
         return PMIX_ERR_NOT_SUPPORTED;
+    /* OpenPMIx 5 makes this upcall twice, for one answer, unless the first is answered at once. */
+    if (operation == PMIX_GROUP_DESTRUCT &&
+        upcall_directive(&(struct upcall){.info = info, .info_count = info_count},
+                         PMIX_GROUP_LOCAL_ONLY))
+        return PMIX_OPERATION_SUCCEEDED;
     return upcall_shift(NULL,
                         (struct upcall){group, .procs = (pmix_proc_t *)procs, .proc_count = count,
                                         .text = name, .info = info, .info_count = info_count,
