@@ -118,6 +118,7 @@ int ompi_progress_thread_retain(void)
         free(thread);
         return opal_fail(OPAL_ERR_NO_RESOURCE, "cannot start a thread: %s", strerror(error));
     }
+    pthread_setname_np(thread->id, "starling-serve"); /* so that it excuses no deadlock */
     running = thread;
     holders = 1;
     return OPAL_OK;

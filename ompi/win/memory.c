@@ -108,7 +108,8 @@ static int allocate_together(struct ompi_win *win, const struct wish *wishes)
     size = 0;
     for (int rank = 0; rank < win->size; rank++) {
         size = place_part(size, &wishes[rank], gaps);
-        win->parts[rank].mapped = (char *)win->segment.base + size;
+        if (wishes[rank].size || !gaps)
+            win->parts[rank].mapped = (char *)win->segment.base + size;
         size += (size_t)wishes[rank].size;
     }
     win->base = win->parts[win->rank].mapped;

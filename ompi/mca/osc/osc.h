@@ -63,3 +63,28 @@ OPAL_MUST_CHECK int ompi_osc_select(struct ompi_win *win);
 
 /* Carry out an operation whose target is in this process. The caller sees to atomicity. */
 void ompi_rma_apply(struct ompi_rma *rma);
+
+/* The reducer of an accumulate, in a form that another process understands. */
+struct ompi_rma_reduction {
+    uint16_t op, type; /* predefined handles */
+};
+
+/* Neither does anything for other kinds of operation. */
+struct ompi_rma_reduction ompi_rma_encode(const struct ompi_rma *rma);
+OPAL_MUST_CHECK int ompi_rma_decode(struct ompi_rma *rma, struct ompi_rma_reduction reduction);
+
+/* The operation may be cut at multiples of this many bytes. */
+static inline size_t ompi_rma_unit(const struct ompi_rma *rma)
+{
+    if (rma->kind == OMPI_RMA_SWAP)
+        return rma->target.size;
+    return rma->kind == OMPI_RMA_ACCUMULATE ? rma->reducer.unit : 1;
+}
+
+/* How many bytes of the origin go with size bytes of the target. */
+static inline size_t ompi_rma_given(const struct ompi_rma *rma, size_t size)
+{
+    if (rma->kind == OMPI_RMA_SWAP)
+        return 2 * size;
+    return rma->origin.size ? size : 0;
+}

@@ -104,7 +104,8 @@ static void shares_memory(MPI_Comm node, bool gaps)
     int rank = rank_in(node), unit;
     MPI_Win_allocate_shared(3L * rank, 1 + rank, info, node, &own, &win);
     MPI_Info_free(&info);
-    memset(own, rank, 3L * rank);
+    if (rank)
+        memset(own, rank, 3L * rank);
     MPI_Win_fence(0, win);
     MPI_Aint size;
     for (int other = 0; other < size_of(node); other++, end = base + size) {

@@ -36,11 +36,11 @@ enum record_flag {
 };
 
 struct record {
-    uint8_t kind, flags;
-    uint8_t detail;        /* an ompi_rma_kind or an ompi_win_signal */
-    uint8_t op;            /* of an accumulate, as its handle */
-    uint16_t basic;        /* the same for its predefined type */
-    uint16_t length;       /* of the bytes that follow */
+    uint8_t kind;
+    uint8_t flags : 4;
+    uint8_t detail : 4; /* an ompi_rma_kind or an ompi_win_signal */
+    uint16_t length;    /* of the bytes that follow */
+    struct ompi_rma_reduction reduction;
     uint64_t place;        /* in the window; or a whole layout's size */
     uint64_t offset, size; /* of this piece of the packed data, or of the layout */
 };

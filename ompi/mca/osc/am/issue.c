@@ -41,19 +41,15 @@ static void write_piece(struct link *link, struct ompi_rma *rma, size_t size)
 {
     struct ompi_cursor *target = &rma->target;
     bool fetches = rma->result.size > 0;
-    size_t length = rma->kind == OMPI_RMA_SWAP ? 2 * size : rma->origin.size ? size : 0;
+    size_t length = ompi_rma_given(rma, size);
     struct record record = {RECORD_OPERATION,
                             .flags = (target->type ? HAS_LAYOUT : 0) | (fetches ? FETCHES : 0),
                             .detail = (uint8_t)rma->kind,
                             .length = (uint16_t)length,
+                            .reduction = ompi_rma_encode(rma),
                             .place = (uintptr_t)target->base,
                             .offset = target->offset,
                             .size = size};
-    if (rma->kind == OMPI_RMA_ACCUMULATE) {
-        MPI_Datatype basic = rma->reducer.type->basic;
-        record.op = (uint8_t)(uintptr_t)rma->reducer.op->handle;
-        record.basic = (uint16_t)(uintptr_t)(ompi_datatype_from(basic) ? basic : MPI_BYTE);
-    }
     if (target->type && target->type != link->sent_type)
         send_layout(link, target->type);
     struct batch *batch = am_batch(link, length, fetches ? size : 0);
@@ -65,7 +61,7 @@ static void write_piece(struct link *link, struct ompi_rma *rma, size_t size)
 
 static void write_pieces(struct link *link, struct ompi_rma *rma)
 {
-    size_t unit = rma->kind == OMPI_RMA_ACCUMULATE ? rma->reducer.unit : 1;
+    size_t unit = ompi_rma_unit(rma);
     for (size_t left; (left = ompi_cursor_left(&rma->target));) {
         am_throttle(link->module);
         write_piece(link, rma, left <= LARGEST_PIECE ? left : LARGEST_PIECE / unit * unit);

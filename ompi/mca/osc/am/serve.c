@@ -44,13 +44,9 @@ static void on_operation(struct visit *visit, const struct record *record)
                            .target = locate(visit, record),
                            .origin = ompi_cursor_of_bytes(record + 1, record->length),
                            .result = ompi_cursor_of_bytes(visit->fetched, fetched)};
-    if (rma.kind == OMPI_RMA_ACCUMULATE) {
-        int status =
-            ompi_reducer_init_one_sided(&rma.reducer, ompi_op_from((MPI_Op)(uintptr_t)record->op),
-                                        ompi_datatype_from((MPI_Datatype)(uintptr_t)record->basic));
-        if (status)
-            ompi_btl_fatal(status);
-    }
+    int status = ompi_rma_decode(&rma, record->reduction);
+    if (status)
+        ompi_btl_fatal(status);
     if (rma.target.size)
         ompi_rma_apply(&rma);
     else if (fetched)

@@ -7,26 +7,40 @@
  */
 #include "ompi/mca/osc/sm/sm.h"
 
+#include "ompi/progress/core.h"
+
+#include <sched.h>
+#include <unistd.h>
+
 enum { MOST_WORDS = 4 };
+
+void sm_pause(unsigned *steps)
+{
+    enum { SPINS = 200, YIELDS = 200, NAP_US = 200 };
+    if (++*steps < SPINS)
+        ompi_core_relax();
+    else if (*steps < SPINS + YIELDS)
+        sched_yield();
+    else
+        usleep(NAP_US);
+}
 
 void sm_take_guard(struct desk *desk)
 {
-    struct ompi_wait wait = {0}; /* its holder waits for nobody */
+    unsigned steps = 0;
     while (atomic_load_explicit(&desk->guard, memory_order_relaxed) ||
            atomic_exchange(&desk->guard, true))
-        ompi_wait_step(&wait);
-    ompi_wait_end(&wait);
+        sm_pause(&steps);
 }
 
 static OPAL_NOINLINE void apply_guarded(struct ompi_win *win, struct ompi_rma *rma)
 {
     struct desk *desk = desk_of(win, rma->rank);
-    struct ompi_wait wait = {0};
+    unsigned steps = 0;
     sm_take_guard(desk);
     for (int rank = 0; rank < win->size; rank++)
         while (atomic_load(&desk_of(win, rank)->visiting) == 1 + rma->rank)
-            ompi_wait_step(&wait);
-    ompi_wait_end(&wait);
+            sm_pause(&steps);
     ompi_rma_apply(rma);
     sm_release_guard(desk);
 }
@@ -96,7 +110,7 @@ static inline bool is_few_words(const struct ompi_rma *rma, size_t word)
 
 static inline bool try_words(struct ompi_win *win, const struct ompi_rma *rma)
 {
-    size_t word = rma->kind == OMPI_RMA_SWAP ? rma->target.size : rma->reducer.unit;
+    size_t word = ompi_rma_unit(rma);
     if (!is_few_words(rma, word))
         return false;
     struct desk *own = desk_of(win, win->rank);

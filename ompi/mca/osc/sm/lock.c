@@ -88,23 +88,25 @@ static void unlock_one(struct ompi_win *win, int rank, int type)
             sm_wake(win, other);
 }
 
-static inline int for_each(void (*action)(struct ompi_win *, int, int), struct ompi_win *win,
-                           int rank, int type)
+static inline void for_each(void (*action)(struct ompi_win *, int, int), struct ompi_win *win,
+                            int rank, int type)
 {
     if (rank != OMPI_WIN_ALL)
         action(win, rank, type);
     else
         for (int each = 0; each < win->size; each++)
             action(win, each, type);
-    return MPI_SUCCESS;
 }
 
 int sm_lock(struct ompi_win *win, int rank, int type)
 {
-    return for_each(lock_one, win, rank, type);
+    for_each(lock_one, win, rank, type);
+    return MPI_SUCCESS;
 }
 
 int sm_unlock(struct ompi_win *win, int rank, int type)
 {
-    return for_each(unlock_one, win, rank, type);
+    int status = sm_deliver(win);
+    for_each(unlock_one, win, rank, type);
+    return status;
 }

@@ -1,91 +1,79 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Operations on the private memory of another process. Every accumulate takes the target's guard.
- */
+/* Operations on private memory. Every accumulate is done under the target's guard. */
 #include "ompi/mca/osc/sm/sm.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/uio.h>
+
+/* What cross-memory calls roughly cost. */
+enum { CALL_NS = 1500, RUN_NS = 300, BYTES_PER_NS = 8 };
 
 enum {
-    MOST_RUNS = 512,
-    LONGEST_CALL = 1 << 30, /* the kernel stops short of 2 GiB */
-    TILE_SIZE = 128 << 10,
+    LARGEST_HEAD = sizeof(struct errand) + MOST_RUNS * sizeof(struct ompi_run),
+    LEAST_ROOM = LARGEST_HEAD + 4096,
+    LONG_COPY = 4096,
 };
 
-enum direction { READ, WRITE };
-
-/* Nothing waits while it uses this, so the library's lock guards it. */
-static _Alignas(OPAL_CACHE_LINE) char tile[TILE_SIZE];
-
-/* Move the next size bytes of the remote cursor. */
-static int transfer(enum direction direction, const struct desk *desk, struct ompi_cursor *remote,
-                    char *local, size_t size)
+/* List the runs of at most size more bytes of the target, in whole units. */
+static void list_runs(struct errand *errand, struct ompi_rma *rma, size_t size)
 {
-    static struct ompi_run runs[MOST_RUNS];
-    static struct iovec there[MOST_RUNS];
-    while (size) {
-        size_t before = remote->offset;
-        size_t count = ompi_cursor_list_runs(remote, OPAL_MIN(size, LONGEST_CALL), runs, MOST_RUNS);
-        for (size_t i = 0; i < count; i++)
-            there[i] =
-                (struct iovec){(void *)((uintptr_t)remote->base + runs[i].offset), runs[i].size};
-        struct iovec here = {local, remote->offset - before};
-        ssize_t moved = direction == READ ? process_vm_readv(desk->pid, &here, 1, there, count, 0)
-                                          : process_vm_writev(desk->pid, &here, 1, there, count, 0);
-        if (moved != (ssize_t)here.iov_len) {
-            errno = moved < 0 ? errno : EFAULT;
-            return opal_fail_errno("cannot %s the memory of process %d",
-                                   direction == READ ? "read" : "write", desk->pid);
-        }
-        local += moved;
-        size -= (size_t)moved;
+    size_t start = rma->target.offset, unit = ompi_rma_unit(rma);
+    do {
+        rma->target.offset = start;
+        errand->run_count = (uint16_t)ompi_cursor_list_runs(&rma->target, size - size % unit,
+                                                            errand->runs, MOST_RUNS);
+        size = rma->target.offset - start;
+    } while (size % unit);
+    errand->size = (uint32_t)size;
+}
+
+static struct errand *add_errand(struct ompi_win *win, struct ompi_rma *rma)
+{
+    struct module *module = win->module;
+    struct tray *tray = tray_of(win, win->rank);
+    struct errand *errand = (struct errand *)(tray->errands + module->used);
+    size_t room = TRAY_SIZE - module->used - LARGEST_HEAD;
+    if (rma->origin.size && rma->result.size)
+        room /= 2;
+    list_runs(errand, rma, OPAL_MIN(ompi_cursor_left(&rma->target), room));
+    errand->base = (uintptr_t)rma->target.base;
+    errand->kind = (uint16_t)rma->kind;
+    errand->reduction = ompi_rma_encode(rma);
+    errand->given = (uint32_t)ompi_rma_given(rma, errand->size);
+    errand->fetched = rma->result.size ? errand->size : 0;
+    ompi_cursor_pack(&rma->origin, operands_of(errand), errand->given);
+    module->used += length_of(errand);
+    tray->used = (uint32_t)module->used;
+    module->target = rma->rank;
+    module->cost += CALL_NS + (uint64_t)errand->run_count * RUN_NS + errand->size / BYTES_PER_NS;
+    return errand;
+}
+
+/* The local side of a put or get that one call could do without a copy. Else NULL. */
+static char *long_run_of(const struct ompi_rma *rma)
+{
+    if (rma->kind >= OMPI_RMA_ACCUMULATE || ompi_cursor_left(&rma->target) < LONG_COPY)
+        return NULL;
+    return ompi_cursor_run(rma->kind == OMPI_RMA_PUT ? &rma->origin : &rma->result);
+}
+
+/* Errands that fetch nothing stay in the tray while it has room. */
+static int apply(struct ompi_win *win, struct ompi_rma *rma)
+{
+    struct module *module = win->module;
+    int status = module->target == rma->rank ? MPI_SUCCESS : sm_deliver(win);
+    bool hopeful = sm_may_attend(win, rma->rank);
+    while (!status && ompi_cursor_left(&rma->target)) {
+        char *local = hopeful ? NULL : long_run_of(rma);
+        if (local)
+            return sm_copy_across(desk_of(win, rma->rank)->pid, rma->kind == OMPI_RMA_PUT,
+                                  &rma->target, local);
+        struct errand *errand = add_errand(win, rma);
+        if (!errand->fetched && TRAY_SIZE - module->used >= LEAST_ROOM)
+            continue;
+        status = sm_deliver(win);
+        hopeful = module->served;
+        ompi_cursor_unpack(&rma->result, results_of(errand), errand->fetched);
     }
-    return MPI_SUCCESS;
-}
-
-static int transfer_run(enum direction direction, const struct desk *desk, uintptr_t address,
-                        void *local, size_t size)
-{
-    struct ompi_cursor remote = ompi_cursor_of_bytes((void *)address, size);
-    return transfer(direction, desk, &remote, local, size);
-}
-
-int sm_try_cross_memory(const struct desk *desk)
-{
-    uint64_t probe;
-    int status = transfer_run(READ, desk, desk->probe, &probe, sizeof probe);
-    return status ? status : transfer_run(WRITE, desk, desk->probe, &probe, sizeof probe);
-}
-
-/* Bring the target's next bytes here, do the operation on them, and take them back. */
-static int apply_to_tile(const struct desk *desk, struct ompi_rma *rma, size_t size)
-{
-    bool writes = ompi_cursor_left(&rma->origin) > 0, fetches = ompi_cursor_left(&rma->result) > 0;
-    bool combines = rma->kind == OMPI_RMA_ACCUMULATE && rma->reducer.op->handle != MPI_REPLACE;
-    struct ompi_cursor remote = rma->target, again = remote;
-    int status = fetches || combines ? transfer(READ, desk, &remote, tile, size) : MPI_SUCCESS;
-    if (status)
-        return status;
-    rma->target = ompi_cursor_of_bytes(tile, size);
-    ompi_rma_apply(rma);
-    if (writes && rma->target.offset) /* a swap that finds another value changes nothing */
-        status = transfer(WRITE, desk, &again, tile, size);
-    rma->target = again.offset > remote.offset ? again : remote;
-    return status;
-}
-
-static int apply(const struct desk *desk, struct ompi_rma *rma)
-{
-    size_t left = ompi_cursor_left(&rma->target);
-    if (rma->kind == OMPI_RMA_PUT && !rma->origin.type)
-        return transfer(WRITE, desk, &rma->target, ompi_cursor_run(&rma->origin), left);
-    if (rma->kind == OMPI_RMA_GET && !rma->result.type)
-        return transfer(READ, desk, &rma->target, ompi_cursor_run(&rma->result), left);
-    size_t unit = rma->kind == OMPI_RMA_ACCUMULATE ? rma->reducer.unit : 1;
-    int status = MPI_SUCCESS;
-    for (; left && !status; left = ompi_cursor_left(&rma->target))
-        status = apply_to_tile(desk, rma, OPAL_MIN(left, TILE_SIZE - TILE_SIZE % unit));
     return status;
 }
 
@@ -98,8 +86,9 @@ static int copy_regions(const struct desk *desk, struct known_regions *known)
     *regions = (struct ompi_regions){.items = calloc(count + 1, sizeof *regions->items)};
     if (!regions->items)
         return opal_fail_memory();
-    int status =
-        transfer_run(READ, desk, desk->regions, regions->items, count * sizeof *regions->items);
+    struct ompi_cursor remote =
+        ompi_cursor_of_bytes((void *)desk->regions, count * sizeof *regions->items);
+    int status = sm_copy_across(desk->pid, false, &remote, regions->items);
     if (status)
         return status;
     regions->count = count;
@@ -130,13 +119,12 @@ int sm_apply_remote(struct ompi_win *win, struct ompi_rma *rma)
     int status = win->flavor == MPI_WIN_FLAVOR_DYNAMIC ? check_attached(win, rma) : MPI_SUCCESS;
     if (status)
         return status;
+    if (rma->rank != win->rank)
+        return apply(win, rma);
     if (atomic)
         sm_take_guard(desk);
-    if (rma->rank == win->rank)
-        ompi_rma_apply(rma);
-    else
-        status = apply(desk, rma);
+    ompi_rma_apply(rma);
     if (atomic)
         sm_release_guard(desk);
-    return status;
+    return MPI_SUCCESS;
 }

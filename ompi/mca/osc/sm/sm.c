@@ -17,6 +17,14 @@ static bool is_mapped(const struct ompi_win *win)
     return win->segment.base != NULL;
 }
 
+static int try_cross_memory(const struct desk *desk)
+{
+    uint64_t probe;
+    struct ompi_cursor from = ompi_cursor_of_bytes((void *)desk->probe, sizeof probe), to = from;
+    int status = sm_copy_across(desk->pid, false, &from, &probe);
+    return status ? status : sm_copy_across(desk->pid, true, &to, &probe);
+}
+
 /* What holds between each rank and the next holds between all. */
 static int check_next_rank(struct ompi_win *win)
 {
@@ -27,7 +35,7 @@ static int check_next_rank(struct ompi_win *win)
         return status;
     if (!ompi_peer_shares_memory(peer))
         return opal_fail(OPAL_ERR_UNREACHABLE, "the transport in use cannot wake a rank");
-    return is_mapped(win) ? MPI_SUCCESS : sm_try_cross_memory(desk_of(win, next));
+    return is_mapped(win) ? MPI_SUCCESS : try_cross_memory(desk_of(win, next));
 }
 
 static int set_up_desks(struct ompi_win *win, struct module *module)
@@ -54,12 +62,17 @@ static int open_sm(struct ompi_win *win)
     if (!module || (win->flavor == MPI_WIN_FLAVOR_DYNAMIC &&
                     !(module->known = calloc((size_t)win->size, sizeof *module->known))))
         return opal_fail_memory();
-    module->desk_size = OPAL_ROUND_UP(
+    module->win = win;
+    module->desk_size = module->tray_offset = OPAL_ROUND_UP(
         sizeof(struct desk) + (size_t)win->size * sizeof *win->signals, 2L * OPAL_CACHE_LINE);
+    if (!is_mapped(win) && win->size > 1)
+        module->desk_size += OPAL_ROUND_UP(sizeof(struct tray), 2L * OPAL_CACHE_LINE);
     if (set_up_desks(win, module))
         return opal_fail(OPAL_ERR_UNSUPPORTED, "declines: %s", opal_error_text());
 
     win->direct = is_mapped(win);
+    if (!win->direct)
+        sm_attend(module);
     win->signals = signals_of(win, win->rank);
     for (int rank = 0; rank < win->size; rank++)
         win->parts[rank].base =
@@ -73,6 +86,7 @@ static void close_sm(struct ompi_win *win)
     for (int rank = 0; module->known && rank < win->size; rank++)
         free(module->known[rank].regions.items);
     free(module->known);
+    sm_leave(module);
     opal_shm_release(&module->memory);
     free(module);
 }
@@ -87,15 +101,17 @@ static int issue(struct ompi_win *win, struct ompi_rma *rma, struct ompi_request
 
 static int flush(struct ompi_win *win, int rank, bool remotely)
 {
+    int status = remotely ? sm_deliver(win) : MPI_SUCCESS;
     atomic_thread_fence(memory_order_seq_cst);
-    return MPI_SUCCESS;
+    return status;
 }
 
 static int send_signal(struct ompi_win *win, int rank, enum ompi_win_signal signal)
 {
+    int status = sm_deliver(win);
     signals_of(win, rank)[win->rank].count[signal]++;
     sm_wake(win, rank);
-    return MPI_SUCCESS;
+    return status;
 }
 
 static void hide_regions(struct ompi_win *win)

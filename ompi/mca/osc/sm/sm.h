@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* osc/sm: an origin does all the work itself, so a target need not call MPI. Memory that the ranks
- * share is simply accessed, and any other through the kernel's cross-memory calls.
+/* osc/sm: an origin can do all the work itself, so a target need not call MPI. Memory that the
+ * ranks share is simply accessed. Operations on any other become errands, which either the target
+ * does, or the origin through the kernel's cross-memory calls.
  */
 #pragma once
 
 #include "ompi/mca/osc/osc.h"
 
-/* One for each rank, in shared memory. The rank's win->signals follow it. */
+#include <sys/types.h>
+
+enum { TRAY_SIZE = 64 << 10, MOST_RUNS = 512 };
+
+/* One for each rank, in shared memory. The rank's win->signals follow it, and then any tray. */
 struct desk {
     /* The lock of MPI_Win_lock: how many share it, or -1 - the rank that has it alone. */
     _Alignas(OPAL_CACHE_LINE) _Atomic int32_t lock;
@@ -15,6 +20,9 @@ struct desk {
 
     /* Held for accumulates that the processor cannot make atomic, and for the regions. */
     _Alignas(OPAL_CACHE_LINE) atomic_bool guard;
+
+    /* 1 + the rank that offers its tray, or 0. Whoever clears it does the errands. */
+    _Alignas(OPAL_CACHE_LINE) _Atomic int32_t caller;
 
     /* The rank as an origin: 1 + the rank that it applies atomic instructions to, or 0. */
     _Alignas(OPAL_CACHE_LINE) _Atomic int32_t visiting;
@@ -28,6 +36,39 @@ struct desk {
     _Atomic uint64_t region_changes;
 };
 
+/* A piece of an operation. Its runs are followed by its operands, and by room for its results. */
+struct errand {
+    uintptr_t base;
+    uint32_t size, given, fetched; /* bytes of the target, the operands and the results */
+    uint16_t kind, run_count;
+    struct ompi_rma_reduction reduction;
+    struct ompi_run runs[];
+};
+
+static inline char *operands_of(struct errand *errand)
+{
+    return (char *)(errand->runs + errand->run_count);
+}
+
+static inline char *results_of(struct errand *errand)
+{
+    return operands_of(errand) + errand->given;
+}
+
+static inline size_t length_of(struct errand *errand)
+{
+    size_t length = (size_t)(results_of(errand) - (char *)errand) + errand->fetched;
+    return OPAL_ROUND_UP(length, _Alignof(struct errand));
+}
+
+/* An origin's errands for one target, in order. */
+struct tray {
+    atomic_bool done; /* by the target */
+    int16_t status;
+    uint32_t used;
+    char errands[TRAY_SIZE];
+};
+
 /* A copy of another rank's regions. */
 struct known_regions {
     struct ompi_regions regions;
@@ -36,10 +77,20 @@ struct known_regions {
 
 struct module {
     struct opal_shm memory;
-    size_t desk_size;
+    size_t desk_size, tray_offset;
     unsigned lock_calls;
     uint64_t probe;              /* for a neighbour to try cross-memory calls on */
     struct known_regions *known; /* by rank, for a dynamic window */
+
+    /* Of this rank's tray. */
+    int target;
+    size_t used;
+    uint64_t cost; /* what its errands would take from here, in nanoseconds; 0 if it has none */
+    bool served;   /* the target did the last ones */
+
+    struct ompi_win *win;
+    bool attended;
+    TAILQ_ENTRY(module) link;
 };
 
 static inline struct desk *desk_of(const struct ompi_win *win, int rank)
@@ -48,12 +99,22 @@ static inline struct desk *desk_of(const struct ompi_win *win, int rank)
     return (struct desk *)((char *)module->memory.base + (size_t)rank * module->desk_size);
 }
 
+static inline struct tray *tray_of(const struct ompi_win *win, int rank)
+{
+    const struct module *module = win->module;
+    return (struct tray *)((char *)desk_of(win, rank) + module->tray_offset);
+}
+
 /* lock.c */
 int sm_lock(struct ompi_win *win, int rank, int type);
 int sm_unlock(struct ompi_win *win, int rank, int type);
 void sm_wake(struct ompi_win *win, int rank);
 
 /* atomic.c */
+
+/* A step of a wait for a rank that is at work and waits for nobody. No other thread gets in. */
+void sm_pause(unsigned *steps);
+
 void sm_take_guard(struct desk *desk);
 
 static inline void sm_release_guard(struct desk *desk)
@@ -65,4 +126,17 @@ void sm_apply_mapped(struct ompi_win *win, struct ompi_rma *rma);
 
 /* remote.c */
 int sm_apply_remote(struct ompi_win *win, struct ompi_rma *rma);
-int sm_try_cross_memory(const struct desk *desk);
+
+/* errand.c. A pid of 0 is this process. The caller of the second holds the target's guard. */
+int sm_copy_across(pid_t pid, bool writes, struct ompi_cursor *remote, void *local);
+int sm_run_errands(struct tray *tray, pid_t pid);
+
+/* tray.c */
+void sm_attend(struct module *module);
+void sm_leave(struct module *module);
+
+/* False if an offer to the rank is plainly of no use. */
+bool sm_may_attend(const struct ompi_win *win, int rank);
+
+/* Get this rank's errands done, if it has any. */
+int sm_deliver(struct ompi_win *win);
