@@ -20,9 +20,12 @@ mca_ldflags = $(link_flags) -module -avoid-version -Wl,-rpath,'$$ORIGIN/../starl
 bin_ldflags = -Wl,--as-needed -Wl,-rpath,'$$ORIGIN/$(OPAL_BIN_TO_LIB)'
 
 # What a plugin or program of each layer links.
-opal_lib = libstarling-opal.la $(EVENT_LIBS) $(HWLOC_LIBS)
+opal_lib = libstarling-opal.la $(EVENT_LIBS)
 orte_lib = libstarling-orte.la $(opal_lib)
 ompi_lib = libstarling-ompi.la $(orte_lib)
+# The parts of opal/ and orte/ that a rank starts without: hwloc, and daemons, launchers and tools.
+topo_lib = libstarling-topo.la $(HWLOC_LIBS)
+launch_lib = libstarling-launch.la $(topo_lib) $(orte_lib)
 
 mcadir = $(libdir)/starling
 apidir = $(includedir)/starling

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 lib_LTLIBRARIES += libstarling-opal.la
 libstarling_opal_la_LDFLAGS = $(lib_ldflags) -release $(VERSION)
-libstarling_opal_la_LIBADD = $(EVENT_LIBS) $(HWLOC_LIBS) -lltdl
+libstarling_opal_la_LIBADD = $(EVENT_LIBS) -lltdl
 libstarling_opal_la_SOURCES = \
 	%D%/dss/dss.c \
 	%D%/event/loop.c \
@@ -14,8 +14,7 @@ libstarling_opal_la_SOURCES = \
 	%D%/mca/base/plugin.c \
 	%D%/mca/base/plugin.h \
 	%D%/mca/base/sources.c \
-	%D%/topo/locality.c \
-	%D%/topo/topo.c \
+	%D%/mca/hardware/base/select.c \
 	%D%/util/error.c \
 	%D%/util/lines.c \
 	%D%/util/log.c \
@@ -32,6 +31,7 @@ nobase_api_HEADERS += \
 	%D%/mca/base/catalog.h \
 	%D%/mca/base/mca.h \
 	%D%/mca/base/param.h \
+	%D%/mca/hardware/hardware.h \
 	%D%/topo/topo.h \
 	%D%/util/clock.h \
 	%D%/util/compiler.h \
@@ -48,3 +48,13 @@ libstarling_opal_la_SOURCES += %D%/net/net.c
 nobase_api_HEADERS += %D%/net/net.h
 
 libstarling_opal_la_SOURCES += %D%/util/namespaces.h %D%/util/siphash.h %D%/util/siphash.c
+
+lib_LTLIBRARIES += libstarling-topo.la
+libstarling_topo_la_LDFLAGS = $(lib_ldflags) -release $(VERSION)
+libstarling_topo_la_LIBADD = $(opal_lib) $(HWLOC_LIBS)
+libstarling_topo_la_SOURCES = %D%/topo/locality.c %D%/topo/topo.c
+
+mca_LTLIBRARIES += %D%/mca/hardware/mca_hardware_hwloc.la
+%C%_mca_hardware_mca_hardware_hwloc_la_SOURCES = %D%/mca/hardware/hwloc/hwloc.c
+%C%_mca_hardware_mca_hardware_hwloc_la_LDFLAGS = $(mca_ldflags)
+%C%_mca_hardware_mca_hardware_hwloc_la_LIBADD = $(topo_lib) $(opal_lib)

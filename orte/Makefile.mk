@@ -1,8 +1,15 @@
 # SPDX-License-Identifier: BSD-3-Clause
+# What a rank needs.
 lib_LTLIBRARIES += libstarling-orte.la
 libstarling_orte_la_LDFLAGS = $(lib_ldflags) -release $(VERSION)
 libstarling_orte_la_LIBADD = $(opal_lib)
 libstarling_orte_la_SOURCES =
+
+# What only daemons, launchers and tools need.
+lib_LTLIBRARIES += libstarling-launch.la
+libstarling_launch_la_LDFLAGS = $(lib_ldflags) -release $(VERSION)
+libstarling_launch_la_LIBADD = $(topo_lib) $(orte_lib)
+libstarling_launch_la_SOURCES =
 
 include %D%/runtime/Makefile.mk
 include %D%/orted/Makefile.mk

@@ -5,19 +5,19 @@
 #include "ompi/instance/session.h"
 #include "ompi/mca/coll/coll.h"
 #include "ompi/runtime/rte.h"
-#include "opal/topo/topo.h"
+#include "opal/mca/hardware/hardware.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define RESOURCE_KEY "mpi_hw_resource_type"
 #define RESOURCE_PREFIX "hwloc://"
 
 enum { NO_COLOUR = -1 };
 
-/* From large to small. */
-static const hwloc_obj_type_t levels[] = {
-    HWLOC_OBJ_MACHINE, HWLOC_OBJ_PACKAGE, HWLOC_OBJ_NUMANODE, HWLOC_OBJ_DIE, HWLOC_OBJ_L3CACHE,
-    HWLOC_OBJ_CORE,    HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L1CACHE,  HWLOC_OBJ_PU,
+/* From large to small, as hwloc spells them. */
+static const char *const levels[] = {
+    "Machine", "Package", "NUMANode", "Die", "L3Cache", "Core", "L2Cache", "L1Cache", "PU",
 };
 
 enum { LEVEL_COUNT = OPAL_COUNT_OF(levels) };
@@ -26,40 +26,11 @@ struct resource_name {
     char text[32];
 };
 
-static struct resource_name name_of(hwloc_obj_type_t type)
+static struct resource_name name_of(const char *level)
 {
     struct resource_name name;
-    snprintf(name.text, sizeof name.text, RESOURCE_PREFIX "%s", hwloc_obj_type_string(type));
+    snprintf(name.text, sizeof name.text, RESOURCE_PREFIX "%s", level);
     return name;
-}
-
-/* Takes hwloc's names, with or without the prefix. */
-static bool parse_resource(const char *text, hwloc_obj_type_t *type)
-{
-    if (strncmp(text, RESOURCE_PREFIX, strlen(RESOURCE_PREFIX)) == 0)
-        text += strlen(RESOURCE_PREFIX);
-    if (strcmp(text, "mpi_shared_memory") == 0)
-        text = "machine";
-    else if (strcmp(text, "hwthread") == 0)
-        text = "pu";
-    return hwloc_type_sscanf(text, type, NULL, 0) == 0;
-}
-
-/* The one object of a type that has all the CPUs that this process may use, or NULL. */
-static int find_enclosing(hwloc_obj_type_t type, hwloc_obj_t *object)
-{
-    hwloc_topology_t topology;
-    hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    int status = cpus ? opal_topo_get(&topology) : opal_fail_memory();
-    if (!status)
-        status = opal_topo_allowed(cpus);
-    *object = NULL;
-    while (!status && (*object = hwloc_get_next_obj_by_type(topology, type, *object))) {
-        if ((*object)->cpuset && hwloc_bitmap_isincluded(cpus, (*object)->cpuset))
-            break;
-    }
-    hwloc_bitmap_free(cpus);
-    return status;
 }
 
 static int64_t as_colour(uint64_t hash)
@@ -67,28 +38,42 @@ static int64_t as_colour(uint64_t hash)
     return (int64_t)(hash >> 1);
 }
 
-/* The colour of the processes that are within the same object of a type as this one. */
-static int colour_of_level(hwloc_obj_type_t type, int64_t *colour)
+static int colour_of_node(int64_t *colour)
 {
     uint32_t node = 0;
-    hwloc_obj_t object = NULL;
     int status = ompi_rte_node_of(ompi_rte.name, &node);
-    if (!status && type != HWLOC_OBJ_MACHINE)
-        status = find_enclosing(type, &object);
-    uint64_t hash = ompi_id_mix(ompi_id_mix(ompi_rte.name.job.family, node), type);
-    if (type == HWLOC_OBJ_MACHINE)
-        *colour = as_colour(hash);
-    else if (object)
-        *colour = as_colour(ompi_id_mix(hash, hwloc_bitmap_first(object->cpuset)));
-    else
-        *colour = NO_COLOUR;
+    *colour = as_colour(ompi_id_mix(ompi_rte.name.job.family, node));
     return status;
 }
 
+/* The colour of the processes that are within the same part of a kind as this one. */
+static int colour_of_level(const char *kind, int64_t *colour)
+{
+    struct opal_hardware_level level;
+    int status = colour_of_node(colour);
+    if (status || (status = opal_hardware_find(kind, &level)))
+        return status;
+    if (level.first_cpu < 0) {
+        *colour = NO_COLOUR;
+    } else if (strcmp(level.name, levels[0]) != 0) {
+        uint64_t hash = ompi_id_mix(*colour, level.first_cpu);
+        for (const char *letter = level.name; *letter; letter++)
+            hash = ompi_id_mix(hash, *letter);
+        *colour = as_colour(hash);
+    }
+    return OPAL_OK;
+}
+
+/* Takes hwloc's names, with or without the prefix. */
 static int colour_of_resource(const char *resource, int64_t *colour)
 {
-    hwloc_obj_type_t type;
-    return resource && parse_resource(resource, &type) ? colour_of_level(type, colour) : OPAL_OK;
+    if (!resource)
+        return OPAL_OK;
+    if (strncmp(resource, RESOURCE_PREFIX, strlen(RESOURCE_PREFIX)) == 0)
+        resource += strlen(RESOURCE_PREFIX);
+    if (strcmp(resource, "mpi_shared_memory") == 0)
+        return colour_of_node(colour);
+    return colour_of_level(strcmp(resource, "hwthread") == 0 ? "PU" : resource, colour);
 }
 
 /* A set that does not exist has no members, and neither has any outside a session. */
@@ -109,7 +94,7 @@ static int choose_colour(const struct ompi_comm *comm, int type, const struct om
     const char *pset = ompi_info_get(hints, "mpi_pset_name");
     *colour = NO_COLOUR;
     if (type == MPI_COMM_TYPE_SHARED)
-        return colour_of_level(HWLOC_OBJ_MACHINE, colour);
+        return colour_of_node(colour);
     if (type == MPI_COMM_TYPE_HW_UNGUIDED)
         *colour = 0;
     else if (type == MPI_COMM_TYPE_RESOURCE_GUIDED && pset && resource)
@@ -181,22 +166,19 @@ int ompi_comm_split_type(struct ompi_comm *comm, int type, int key, struct ompi_
     return ompi_comm_with_hints(status, part, hints);
 }
 
-static int describe_level(hwloc_topology_t topology, hwloc_obj_type_t type, struct ompi_info *info)
+static int describe_level(const char *kind, struct ompi_info *info)
 {
-    hwloc_obj_t object;
-    if (hwloc_get_nbobjs_by_type(topology, type) <= 0)
-        return OPAL_OK;
-    int status = find_enclosing(type, &object);
-    return status ? status : ompi_info_set(info, name_of(type).text, object ? "true" : "false");
+    struct opal_hardware_level level;
+    int status = opal_hardware_find(kind, &level);
+    if (status || !level.present)
+        return status;
+    return ompi_info_set(info, name_of(kind).text, level.first_cpu < 0 ? "false" : "true");
 }
 
 int ompi_get_hw_resource_info(struct ompi_info **info)
 {
-    hwloc_topology_t topology;
-    int status = opal_topo_get(&topology);
-    if (!status)
-        status = ompi_info_create(info);
+    int status = ompi_info_create(info);
     for (size_t i = 0; i < LEVEL_COUNT && !status; i++)
-        status = describe_level(topology, levels[i], *info);
+        status = describe_level(levels[i], *info);
     return ompi_info_finish(status, info);
 }

@@ -8,7 +8,7 @@ mpicc_LDADD = $(opal_lib)
 bin_PROGRAMS += ompi_info
 ompi_info_SOURCES = %D%/ompi_info/formats.c %D%/ompi_info/main.c %D%/ompi_info/report.h
 ompi_info_LDFLAGS = $(link_flags) $(bin_ldflags) -Wl,--no-as-needed
-ompi_info_LDADD = $(ompi_lib)
+ompi_info_LDADD = $(ompi_lib) $(launch_lib)
 
 man_MANS += %D%/wrappers/mpicc.1 %D%/ompi_info/ompi_info.1
 EXTRA_DIST += %D%/wrappers/mpicc.1 %D%/ompi_info/ompi_info.1

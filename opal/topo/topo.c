@@ -115,28 +115,3 @@ int opal_topo_allowed(hwloc_bitmap_t cpus)
         return status;
     return *synthetic ? all_cpus(cpus) : inherited_cpus(cpus);
 }
-
-int opal_topo_export(hwloc_topology_t topology, char **xml)
-{
-    char *buffer;
-    int size;
-    if (hwloc_topology_export_xmlbuffer(topology, &buffer, &size, 0) < 0)
-        return opal_fail_errno("cannot write the topology as XML");
-    *xml = strdup(buffer);
-    hwloc_free_xmlbuffer(topology, buffer);
-    return *xml ? OPAL_OK : opal_fail_memory();
-}
-
-int opal_topo_import(const char *xml, hwloc_topology_t *topology)
-{
-    int status = create(topology);
-    if (status)
-        return status;
-    if (hwloc_topology_set_xmlbuffer(*topology, xml, (int)strlen(xml) + 1) < 0 ||
-        hwloc_topology_load(*topology) < 0) {
-        hwloc_topology_destroy(*topology);
-        *topology = NULL;
-        return opal_fail(OPAL_ERR_BAD_MESSAGE, "a node's topology is not XML that hwloc can read");
-    }
-    return OPAL_OK;
-}

@@ -7,17 +7,13 @@
 #include <hwloc.h>
 
 /* This machine, without I/O devices: loaded on first use and kept. Discovery takes over a
- * millisecond, so ranks call this only when the program asks about hardware. The parameter
+ * millisecond, so ranks reach this only through the hardware framework. The parameter
  * topo_synthetic puts an invented machine in its place.
  */
 OPAL_MUST_CHECK int opal_topo_get(hwloc_topology_t *topology);
 
 /* The CPUs that this process may use: its inherited mask within its cpuset. */
 OPAL_MUST_CHECK int opal_topo_allowed(hwloc_bitmap_t cpus);
-
-/* A topology as XML for another node, and back. The caller frees xml or destroys the topology. */
-OPAL_MUST_CHECK int opal_topo_export(hwloc_topology_t topology, char **xml);
-OPAL_MUST_CHECK int opal_topo_import(const char *xml, hwloc_topology_t *topology);
 
 /* What two processes of one node share. */
 enum opal_locality {

@@ -7,6 +7,47 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+void orte_policy_clear(struct orte_policy *policy)
+{
+    for (uint32_t i = 0; i < policy->seat_count; i++) {
+        free(policy->seats[i].host);
+        free(policy->seats[i].cpus);
+    }
+    free(policy->seats);
+    free(policy->rankfile);
+    free(policy->cpu_list);
+    *policy = (struct orte_policy){0};
+}
+
+void orte_policy_codec(struct opal_dss *dss, struct orte_policy *policy)
+{
+    opal_dss_enum(dss, &policy->mapping, ORTE_MAPPING_COUNT);
+    opal_dss_enum(dss, &policy->map_object, ORTE_OBJECT_COUNT);
+    opal_dss_enum(dss, &policy->ppr_object, ORTE_OBJECT_COUNT);
+    opal_dss_u32(dss, &policy->per_object);
+    opal_dss_bool(dss, &policy->wrap);
+    opal_dss_u32(dss, &policy->cpus_per_rank);
+    opal_dss_string(dss, &policy->cpu_list);
+    opal_dss_enum(dss, &policy->oversubscription, ORTE_OVERSUBSCRIPTION_COUNT);
+    opal_dss_bool(dss, &policy->span);
+    opal_dss_bool(dss, &policy->no_local);
+    opal_dss_bool(dss, &policy->hwthread_cpus);
+    opal_dss_bool(dss, &policy->ordered);
+    opal_dss_enum(dss, &policy->ranking, ORTE_RANKING_COUNT);
+    opal_dss_enum(dss, &policy->rank_object, ORTE_OBJECT_COUNT);
+    opal_dss_enum(dss, &policy->bind_object, ORTE_OBJECT_COUNT);
+    opal_dss_bool(dss, &policy->overload_allowed);
+    opal_dss_bool(dss, &policy->if_supported);
+    opal_dss_string(dss, &policy->rankfile);
+    policy->seats = opal_dss_array(dss, policy->seats, &policy->seat_count, sizeof *policy->seats);
+    for (uint32_t i = 0; i < policy->seat_count; i++) {
+        opal_dss_string(dss, &policy->seats[i].host);
+        opal_dss_string(dss, &policy->seats[i].cpus);
+        if (!policy->seats[i].host || !policy->rankfile)
+            opal_dss_reject(dss, opal_fail(OPAL_ERR_BAD_MESSAGE, "a rankfile's line has no host"));
+    }
+}
+
 struct orte_job_spec *orte_job_spec_create(void)
 {
     struct orte_job_spec *spec = calloc(1, sizeof *spec);

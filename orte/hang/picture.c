@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "orte/hang/picture.h"
 
+#include "orte/runtime/wording.h"
 #include "orte/util/fold.h"
 
 #include <stdlib.h>

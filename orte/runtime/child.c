@@ -242,19 +242,3 @@ void orte_child_kill(struct orte_child *child)
     waitpid(child->pid, NULL, 0);
     HASH_DEL(children, child);
 }
-
-struct orte_ending_text orte_describe_ending(int wait_status)
-{
-    struct orte_ending_text ending;
-    int number = WTERMSIG(wait_status);
-    const char *name = WIFSIGNALED(wait_status) ? sigabbrev_np(number) : NULL;
-    if (name)
-        snprintf(ending.text, sizeof ending.text, "was killed by signal %d (SIG%s: %s)", number,
-                 name, strsignal(number));
-    else if (WIFSIGNALED(wait_status))
-        snprintf(ending.text, sizeof ending.text, "was killed by signal %d", number);
-    else
-        snprintf(ending.text, sizeof ending.text, "exited with status %d",
-                 WEXITSTATUS(wait_status));
-    return ending;
-}

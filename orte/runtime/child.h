@@ -60,13 +60,6 @@ void orte_child_adopt(struct orte_child *child);
 /* Kill a running child's group and wait for the child. exited is not called. */
 void orte_child_kill(struct orte_child *child);
 
-/* "exited with status 3", "was killed by signal 11 (Segmentation fault)". */
-struct orte_ending_text {
-    char text[80];
-};
-
-struct orte_ending_text orte_describe_ending(int wait_status);
-
 /* The keeper kills each guarded process, and the group of that number. */
 OPAL_MUST_CHECK int orte_keeper_start(void);
 void orte_keeper_guard(pid_t pid, bool guarded);

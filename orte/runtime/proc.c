@@ -8,6 +8,7 @@
 #include "orte/orted/orted.h"
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/settings.h"
+#include "orte/runtime/wording.h"
 
 #include <signal.h>
 #include <stdarg.h>

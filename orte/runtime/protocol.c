@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "orte/runtime/protocol.h"
 
+#include "opal/config.h"
+
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/utsname.h>
+#include <unistd.h>
+
+enum { MAX_BOOT = 1 << 26 };
 
 void orte_random(void *bytes, size_t size)
 {
@@ -27,6 +35,43 @@ const char *orte_host_name(void)
     if (!system.nodename[0])
         uname(&system);
     return system.nodename;
+}
+
+int orte_boot_write(struct opal_dss *dss, int *fd)
+{
+    size_t size = 0;
+    int status = opal_dss_status(dss);
+    const void *bytes = status ? NULL : opal_dss_payload(dss, &size);
+    *fd = status ? -1 : memfd_create("starling-boot", MFD_CLOEXEC);
+    if (!status && (*fd < 0 || dprintf(*fd, "Starling %s %zu\n", PACKAGE_VERSION, size) < 0 ||
+                    write(*fd, bytes, size) != (ssize_t)size || lseek(*fd, 0, SEEK_SET)))
+        status = opal_fail_errno("cannot write a daemon's instructions");
+    if (status && *fd >= 0)
+        close(*fd);
+    opal_dss_destroy(dss);
+    return status;
+}
+
+int orte_boot_read(struct opal_dss **dss)
+{
+    char line[80], version[32], number[16];
+    *dss = NULL;
+    if (isatty(STDIN_FILENO) || !fgets(line, sizeof line, stdin) ||
+        sscanf(line, "Starling %31s %15s", version, number) != 2)
+        return opal_fail(OPAL_ERR_BAD_INPUT,
+                         "got no instructions. Only mpirun starts this program, through an agent "
+                         "that must pass standard input on (no ssh -n or -t; kubectl exec -i)");
+    if (strcmp(version, PACKAGE_VERSION) != 0)
+        return opal_fail(OPAL_ERR_UNSUPPORTED,
+                         "the versions differ: this is Starling MPI %s, and mpirun is %s",
+                         PACKAGE_VERSION, version);
+    size_t size = OPAL_MIN(strtoul(number, NULL, 10), MAX_BOOT);
+    char *bytes = malloc(size + 1);
+    if (!bytes)
+        return opal_fail_memory();
+    *dss = opal_dss_load(bytes, fread(bytes, 1, size, stdin));
+    free(bytes);
+    return OPAL_OK;
 }
 
 void orte_identity_codec(struct opal_dss *dss, struct orte_identity *identity)

@@ -40,6 +40,12 @@ static inline int orte_abort_status(int code)
     return code & 0xff || !code ? code & 0xff : 1;
 }
 
+/* A new orted's instructions: a line with version and size, then a buffer of that size. Writing
+ * consumes dss and gives a file for its standard input.
+ */
+OPAL_MUST_CHECK int orte_boot_write(struct opal_dss *dss, int *fd);
+OPAL_MUST_CHECK int orte_boot_read(struct opal_dss **dss);
+
 /* A rank's place in its job. The answer to ORTE_TAG_JOIN is its round, this and the job's map. */
 struct orte_identity {
     uint32_t job_size, universe_size, app_number, node_count;

@@ -51,14 +51,6 @@ void orte_proc_info_clear(struct orte_proc_info *info)
     *info = (struct orte_proc_info){0};
 }
 
-const char *orte_proc_state_name(enum orte_proc_state state)
-{
-    static const char *const names[ORTE_PROC_STATE_COUNT] = {
-        "not started", "before MPI_Init",    "held for a debugger",
-        "not in MPI",  "after MPI_Finalize", "exited"};
-    return names[state];
-}
-
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum { STATE = 3, USER_TIME = 14, SYSTEM_TIME = 15, THREADS = 20, RESIDENT = 24 };
 

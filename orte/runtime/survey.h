@@ -27,8 +27,6 @@ struct orte_proc_info {
 void orte_proc_info_codec(struct opal_dss *dss, struct orte_proc_info *info);
 void orte_proc_info_clear(struct orte_proc_info *info);
 
-const char *orte_proc_state_name(enum orte_proc_state state);
-
 /* Borrows procs, which are in the order of their ranks. There are none if a daemon was too slow or
  * the job has ended meanwhile.
  */

@@ -228,3 +228,10 @@ def test_pid_and_uri_lead_to_the_running_job(tmp_path):
 def test_timing_of_runtime_messages_is_reported_on_request(app):
     result = mpirun("--mca", "rml_base_timing", 1, "-n", 2, app)
     assert len(re.findall(r"sent [1-9]\d* messages", result.stderr)) == 3
+
+
+def test_a_rank_loads_neither_hwloc_nor_the_launcher():
+    program = mpi_program("integration/programs/across.c")
+    loaded = mpirun("-n", 2, "env", "LD_DEBUG=files", program).stderr
+    assert "mca_btl_sm.so" in loaded
+    assert "libhwloc" not in loaded and "libstarling-launch" not in loaded

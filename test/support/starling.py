@@ -82,5 +82,5 @@ def internal_program(source):
     compiler = shlex.split(os.environ.get("CC", "cc"))
     return compile_c(source, [*compiler, f"-I{BUILD}", f"-I{STAGE}/include"],
                      [f"-L{STAGE}/lib", f"-Wl,-rpath,{STAGE}/lib", "-Wl,--as-needed",
-                      "-lmpi_abi", "-lstarling-ompi", "-lstarling-orte", "-lstarling-opal", "-lm",
-                      *shlex.split(packages)])
+                      "-lmpi_abi", "-lstarling-ompi", "-lstarling-launch", "-lstarling-orte",
+                      "-lstarling-topo", "-lstarling-opal", "-lm", *shlex.split(packages)])

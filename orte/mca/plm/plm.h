@@ -45,7 +45,3 @@ void orte_plm_report(uint32_t daemon);
 
 /* Dismiss the children, and wait a little for their agents. Not from a loop callback. */
 void orte_plm_stop(void);
-
-/* Instructions for a new orted. Writing consumes dss and gives a file for its standard input. */
-OPAL_MUST_CHECK int orte_boot_write(struct opal_dss *dss, int *fd);
-OPAL_MUST_CHECK int orte_boot_read(struct opal_dss **dss);

@@ -6,6 +6,7 @@
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/hnp.h"
 #include "orte/runtime/survey.h"
+#include "orte/runtime/wording.h"
 #include "orte/util/comm/server.h"
 
 #include <stdlib.h>

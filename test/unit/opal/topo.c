@@ -48,18 +48,6 @@ static void loading_opens_no_plugin_and_leaves_the_environment(void **state)
     assert_false(dl_iterate_phdr(is_hwloc_plugin, NULL));
 }
 
-static void a_topology_travels_as_xml(void **state)
-{
-    hwloc_topology_t topology, copy;
-    char *xml = NULL;
-    assert_true(!opal_topo_get(&topology) && !opal_topo_export(topology, &xml));
-    assert_int_equal(opal_topo_import(xml, &copy), OPAL_OK);
-    assert_int_equal(hwloc_get_nbobjs_by_type(copy, HWLOC_OBJ_PU), 8);
-    hwloc_topology_destroy(copy);
-    assert_int_equal(opal_topo_import("rubbish", &copy), OPAL_ERR_BAD_MESSAGE);
-    free(xml);
-}
-
 static void locality_tells_what_is_shared(void **state)
 {
     hwloc_topology_t topology;
@@ -81,7 +69,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_allowed_cpus_are_the_inherited_mask),
         cmocka_unit_test(loading_opens_no_plugin_and_leaves_the_environment),
-        cmocka_unit_test(a_topology_travels_as_xml),
         cmocka_unit_test(locality_tells_what_is_shared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,6 @@
 #include "opal/util/path.h"
 #include "orte/mca/ess/base/client.h"
 #include "orte/mca/grpcomm/modex.h"
-#include "orte/mca/plm/plm.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -8,6 +8,7 @@
 #include "opal/util/text.h"
 #include "orte/mca/plm/base/base.h"
 #include "orte/runtime/child.h"
+#include "orte/runtime/wording.h"
 
 #include <errno.h>
 #include <fcntl.h>

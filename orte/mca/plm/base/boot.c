@@ -1,18 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* How a new daemon learns who it is: a line with version and size on its standard input, then a
- * buffer of that size.
- */
-#include "opal/config.h"
+/* How a new daemon learns who it is, and meets its parent. */
 #include "opal/util/strv.h"
 #include "orte/mca/plm/base/base.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-enum { MAX_BOOT = 1 << 26 };
 
 struct boot {
     uint8_t key[ORTE_RML_KEY_SIZE];
@@ -39,43 +31,6 @@ static void boot_clear(struct boot *boot)
     opal_strv_free(boot->settings);
     free(boot->parent);
     free(boot->component);
-}
-
-int orte_boot_write(struct opal_dss *dss, int *fd)
-{
-    size_t size = 0;
-    int status = opal_dss_status(dss);
-    const void *bytes = status ? NULL : opal_dss_payload(dss, &size);
-    *fd = status ? -1 : memfd_create("starling-boot", MFD_CLOEXEC);
-    if (!status && (*fd < 0 || dprintf(*fd, "Starling %s %zu\n", PACKAGE_VERSION, size) < 0 ||
-                    write(*fd, bytes, size) != (ssize_t)size || lseek(*fd, 0, SEEK_SET)))
-        status = opal_fail_errno("cannot write a daemon's instructions");
-    if (status && *fd >= 0)
-        close(*fd);
-    opal_dss_destroy(dss);
-    return status;
-}
-
-int orte_boot_read(struct opal_dss **dss)
-{
-    char line[80], version[32], number[16];
-    *dss = NULL;
-    if (isatty(STDIN_FILENO) || !fgets(line, sizeof line, stdin) ||
-        sscanf(line, "Starling %31s %15s", version, number) != 2)
-        return opal_fail(OPAL_ERR_BAD_INPUT,
-                         "got no instructions. Only mpirun starts this program, through an agent "
-                         "that must pass standard input on (no ssh -n or -t; kubectl exec -i)");
-    if (strcmp(version, PACKAGE_VERSION) != 0)
-        return opal_fail(OPAL_ERR_UNSUPPORTED,
-                         "the versions differ: this is Starling MPI %s, and mpirun is %s",
-                         PACKAGE_VERSION, version);
-    size_t size = OPAL_MIN(strtoul(number, NULL, 10), MAX_BOOT);
-    char *bytes = malloc(size + 1);
-    if (!bytes)
-        return opal_fail_memory();
-    *dss = opal_dss_load(bytes, fread(bytes, 1, size, stdin));
-    free(bytes);
-    return OPAL_OK;
 }
 
 int orte_plm_write_boot(uint32_t first, uint32_t count, int *fd)
