@@ -102,6 +102,9 @@ TCP = [replace(case, group="tcp", tcp=True)
 # The sizes between the samples above, and unaligned buffers.
 SWEEP = [replace(case, group="sweep") for case in [
     *sized("p2p", "pingpong", 0, *(1 << power for power in range(25))),
+    *sized("io", "write_all", KIB),
+    *(case for name in ("write_block", "write_strided", "read_all", "read_strided")
+      for case in sized("io", name, KIB, 2 * MIB)),
     *(Case("p2p", "pingpong", size, offset=3) for size in (1000, 50000, 1000000)),
 ]]
 

@@ -67,21 +67,24 @@ int ompi_view_check_range(const struct ompi_view *view, int64_t etypes, size_t s
     return OPAL_OK;
 }
 
-static int check_order(struct ompi_view *view)
+static int check_order(struct ompi_view *view, bool writable)
 {
     const struct ompi_datatype *layout = view->layout;
     struct ompi_run runs[256], previous = {INT64_MIN};
-    view->ascending = layout->true_extent <= layout->extent;
+    bool overlaps = false;
     if (layout->size && layout->true_lb < 0)
-        return opal_fail(MPI_ERR_TYPE, "filetype has a negative displacement");
+        return opal_fail(MPI_ERR_IO, "filetype has a negative displacement");
     for (int64_t at = 0; at < layout->size;) {
         size_t count = ompi_view_runs(view, &at, layout->size, runs, OPAL_COUNT_OF(runs));
         for (size_t i = 0; i < count; previous = runs[i++]) {
             if (runs[i].offset < previous.offset)
-                return opal_fail(MPI_ERR_TYPE, "the displacements of filetype decrease");
-            view->ascending &= runs[i].offset >= previous.offset + (int64_t)previous.size;
+                return opal_fail(MPI_ERR_IO, "the displacements of filetype decrease");
+            overlaps |= runs[i].offset < previous.offset + (int64_t)previous.size;
         }
     }
+    if (overlaps && writable)
+        return opal_fail(MPI_ERR_IO, "filetype overlaps itself, and the file is open for writing");
+    view->ascending = !overlaps && layout->true_extent <= layout->extent;
     return OPAL_OK;
 }
 
@@ -106,7 +109,7 @@ static int view_create(struct ompi_view *view, struct ompi_datatype *etype,
     ompi_datatype_retain(view->etype = etype);
     ompi_datatype_retain(view->filetype = filetype);
     snprintf(view->datarep_name, sizeof view->datarep_name, "%s", datarep);
-    return check_order(view);
+    return OPAL_OK;
 }
 
 /* Collective. */
@@ -132,6 +135,8 @@ int ompi_file_set_view(struct ompi_file *file, MPI_Offset displacement, struct o
         status = find_current_displacement(file, &view.displacement);
     if (!status)
         status = view_create(&view, etype, filetype, datarep);
+    if (!status)
+        status = check_order(&view, !(file->mode & MPI_MODE_RDONLY));
     if ((status = ompi_file_agree(file->comm, status))) {
         ompi_view_clear(&view);
         return status;

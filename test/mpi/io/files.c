@@ -147,6 +147,11 @@ static void faults(void)
                 rank ? MPI_SUCCESS : MPI_ERR_ARG);
     CHECK_CLASS(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "morse", MPI_INFO_NULL),
                 MPI_ERR_UNSUPPORTED_DATAREP);
+    MPI_Datatype twice;
+    MPI_Type_indexed(2, (int[]){2, 2}, (int[]){0, 1}, MPI_INT, &twice);
+    MPI_Type_commit(&twice);
+    CHECK_CLASS(MPI_File_set_view(file, 0, MPI_INT, twice, "native", MPI_INFO_NULL), MPI_ERR_IO);
+    MPI_Type_free(&twice);
     CHECK_CLASS(MPI_File_sync(MPI_FILE_NULL), MPI_ERR_FILE);
     CHECK(!MPI_File_open(all, name, MPI_MODE_RDONLY, MPI_INFO_NULL, &other));
     CHECK_CLASS(MPI_File_write(other, &mode, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_READ_ONLY);

@@ -10,15 +10,17 @@
 
 enum { LAPS = 500 };
 
+static MPI_Comm node;
+
 static void by_recv(int *token, int from)
 {
-    MPI_Recv(token, 1, MPI_INT, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(token, 1, MPI_INT, from, 0, node, MPI_STATUS_IGNORE);
 }
 
 static void by_test(int *token, int from)
 {
     MPI_Request request;
-    MPI_Irecv(token, 1, MPI_INT, from, 0, MPI_COMM_WORLD, &request);
+    MPI_Irecv(token, 1, MPI_INT, from, 0, node, &request);
     for (int done = 0; !done;)
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
 }
@@ -26,19 +28,19 @@ static void by_test(int *token, int from)
 static void by_iprobe(int *token, int from)
 {
     for (int found = 0; !found;)
-        MPI_Iprobe(from, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        MPI_Iprobe(from, 0, node, &found, MPI_STATUS_IGNORE);
     by_recv(token, from);
 }
 
 static void pass_token(void (*receive)(int *token, int from))
 {
-    int rank = rank_in(MPI_COMM_WORLD), ranks = size_of(MPI_COMM_WORLD), token = 0;
+    int rank = rank_in(node), ranks = size_of(node), token = 0;
     clock_t start = clock();
     for (int lap = 0; lap < LAPS; lap++) {
         if (rank > 0)
             receive(&token, rank - 1);
         CHECK_EQ(token++, lap * ranks + rank);
-        MPI_Send(&token, 1, MPI_INT, (rank + 1) % ranks, 0, MPI_COMM_WORLD);
+        MPI_Send(&token, 1, MPI_INT, (rank + 1) % ranks, 0, node);
         if (rank == 0)
             receive(&token, ranks - 1);
     }
@@ -48,14 +50,16 @@ static void pass_token(void (*receive)(int *token, int from))
 int main(void)
 {
     MPI_Init(NULL, NULL);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     int cpu = sched_getcpu();
     cpu_set_t one;
-    MPI_Bcast(&cpu, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    MPI_Bcast(&cpu, 1, MPI_INT, 0, node);
     CPU_ZERO(&one);
     CPU_SET(cpu, &one);
     CHECK_EQ(sched_setaffinity(0, sizeof one, &one), 0);
     pass_token(by_recv);
     pass_token(by_test);
     pass_token(by_iprobe);
+    MPI_Comm_free(&node);
     MPI_Finalize();
 }
