@@ -97,14 +97,31 @@ def test_tool_of_another_version_is_told_both(job):
         assert re.search(rb"versions differ: Starling MPI 99.0 .* Starling MPI \d", link.recv(4096))
 
 
-def test_another_user_hears_nothing(job):
+@contextlib.contextmanager
+def another_user():
     if os.geteuid():
         pytest.skip("needs root, to act as another user")
     os.seteuid(65534)
     try:
-        link = job.connect("unix")
+        yield
     finally:
         os.seteuid(0)
+
+
+def test_another_user_at_the_pmix_port_starts_no_server_and_ends_no_job():
+    """Without a temporary directory, the server could not start."""
+    with running(1, "-n", 1, "sh", "-c", "echo $PMIX_SERVER_URI4; cat", stdin=subprocess.PIPE,
+                 env={"TMPDIR": "/no/such/folder"}) as (process, lines):
+        with another_user():
+            link = socket.create_connection(("127.0.0.1", int(lines[0].rpartition(":")[2])), 30)
+        assert read_to_the_end(link) == b""
+        result = finish(process, input="undisturbed\n")
+        assert (result.stdout, result.stderr) == ("undisturbed\n", "")
+
+
+def test_another_user_hears_nothing(job):
+    with another_user():
+        link = job.connect("unix")
     with contextlib.suppress(ConnectionError):
         link.sendall(greeting(b"Starling MPI 99.0"))
     assert read_to_the_end(link) == b""

@@ -10,6 +10,7 @@ mca_LTLIBRARIES += %D%/mca_pmi_pmi1.la
 
 mca_LTLIBRARIES += %D%/mca_pmi_pmix.la
 %C%_mca_pmi_pmix_la_SOURCES = %D%/pmix/host.h %D%/pmix/pmix.c %D%/pmix/relay.c %D%/pmix/relay.h
+%C%_mca_pmi_pmix_la_SOURCES += %D%/pmix/caller.c %D%/pmix/caller.h
 %C%_mca_pmi_pmix_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 %C%_mca_pmi_pmix_la_LDFLAGS = $(mca_ldflags)
 %C%_mca_pmi_pmix_la_LIBADD = $(launch_lib) -ldl

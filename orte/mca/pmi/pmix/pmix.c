@@ -9,6 +9,7 @@
 #include "opal/event/loop.h"
 #include "opal/util/path.h"
 #include "opal/util/strv.h"
+#include "orte/mca/pmi/pmix/caller.h"
 #include "orte/mca/pmi/pmix/host.h"
 #include "orte/mca/pmi/pmix/relay.h"
 #include "orte/runtime/daemon.h"
@@ -77,6 +78,10 @@ static void on_caller(struct evconnlistener *listener, int fd, struct sockaddr *
                       void *arg)
 {
     struct door *door = arg;
+    if (caller_is_stranger(fd)) {
+        close(fd);
+        return;
+    }
     int status = admit(door->job);
     if (status)
         close(fd);
