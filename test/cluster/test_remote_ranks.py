@@ -169,6 +169,15 @@ def test_stdin_reaches_a_slow_remote_reader_and_comes_back(cluster, size):
     assert result.stdout == data
 
 
+def test_a_gigabyte_of_stdin_reaches_a_remote_reader(cluster, tmp_path):
+    with open(tmp_path / "input", "w+b") as data:
+        for megabyte in range(1025):
+            os.pwrite(data.fileno(), b"%d" % megabyte, megabyte << 20)
+        expected = subprocess.check_output("cksum", stdin=data, text=True)
+        os.lseek(data.fileno(), 0, os.SEEK_SET)
+        assert shell(cluster, "sleep 0.1; exec cksum", "-n", 1, stdin=data).stdout == expected
+
+
 def test_stalled_reader_blocks_the_writers_and_not_ctrl_c(cluster):
     job, mpirun = start_and_await(cluster, "yes")
 

@@ -68,6 +68,14 @@ def test_a_line_cut_by_a_full_stdio_buffer_waits_for_its_end(launch):
     assert sorted(lines) == ["0" * 4091, "half and half", "other"]
 
 
+def test_a_prompt_on_stderr_is_never_taken_for_a_cut_line():
+    script = f"""[ {RANK} = 0 ] || exit 0
+                 printf '%04089d\\nname? ' 0 | dd bs=4096 iflag=fullblock status=none >&2; read x"""
+    with running("mpirun", "-n", 2, "sh", "-c", script, stdin=subprocess.PIPE) as job:
+        read_until(job.stderr, b"name? ", limit=40)
+        finish(job, input="Ada\n")
+
+
 @pytest.mark.parametrize("style", [[], ["--raw"]])
 def test_binary_output_is_unchanged(launch, tmp_path, style):
     data = noise(3_000_000) + bytes(2_500_000)
@@ -111,6 +119,14 @@ def test_input_reaches_the_chosen_ranks_and_ends(launch, tmp_path, size, target,
         input=data, text=False, cwd=tmp_path)
     for rank in range(3):
         assert (tmp_path / str(rank)).read_bytes() == (data if rank in readers else b"")
+
+
+def test_a_gigabyte_of_forwarded_input_arrives_whole(launch, tmp_path):
+    (tmp_path / "block").write_bytes(noise(1_000_003))
+    source = "yes block | head -n 1074 | xargs cat"
+    forwarded = shell(launch, f"{source} | LAUNCH --stdin all -n 2 sh -c "
+                              f"'[ {RANK} = 0 ] || {{ sleep 0.1; cksum; }}'", cwd=tmp_path)
+    assert forwarded.stdout == shell(launch, f"{source} | cksum", cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize("loop", ["seq 3 | while read n; do {}; done",

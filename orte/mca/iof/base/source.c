@@ -83,11 +83,15 @@ static void wait_for_output(struct orte_iof_source *source)
     event_add(source->event, &limit);
 }
 
-/* Whether the unfinished line looks like the end of a full buffer of text. */
+/* Whether the unfinished line looks like the end of a full buffer of text. stdio fills its buffer
+ * neither for stderr nor for a terminal.
+ */
 static bool cut_by_buffer(const struct orte_iof_source *source, size_t size)
 {
     const struct orte_iof_lines *lines = &source->lines;
 
+    if (source->stream != ORTE_IOF_STDOUT || source->job->options.terminal.on_stdout)
+        return false;
     return source->job->setup.size > 1 && size % STDIO_BLOCK == 0 && lines->size > 0 &&
            lines->size < STDIO_BLOCK && !lines->has_return && !memchr(lines->held, 0, lines->size);
 }

@@ -159,8 +159,8 @@ static int put(struct link *link, const struct orte_rml_header *header, const vo
     if (link->stream && !link->transport->remote && !unwritten(link)) {
         struct msghdr message = {.msg_iov = parts, .msg_iovlen = OPAL_COUNT_OF(parts)};
         ssize_t result = sendmsg(bufferevent_getfd(link->stream), &message, MSG_NOSIGNAL);
-        /* After any other error the reading side reports the end of the link. */
-        written = result >= 0 ? (size_t)result : errno == EAGAIN ? 0 : size;
+        /* If the peer has gone, the reading side reports that, after its last words. */
+        written = result >= 0 ? (size_t)result : errno == EPIPE || errno == ECONNRESET ? size : 0;
     }
     struct evbuffer *output = link->stream ? bufferevent_get_output(link->stream) : link->backlog;
     if (written < size && evbuffer_expand(output, size - written))
