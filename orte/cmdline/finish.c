@@ -5,9 +5,13 @@
 #include "opal/util/strv.h"
 #include "opal/util/text.h"
 #include "orte/cmdline/parser.h"
+#include "orte/runtime/settings.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct {
@@ -223,6 +227,21 @@ static int read_prte_variables(void)
     return status;
 }
 
+static int describe_submitter(struct orte_submitter *submitter)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    int status = orte_settings_load();
+
+    *submitter = (struct orte_submitter){
+        .file_modes = ~mask & ACCESSPERMS,
+        .grace = opal_param_setting("odls_base_sigkill_timeout") ? orte_settings.grace : 0,
+        .keep_going = !orte_settings.abort_on_non_zero_status,
+    };
+    snprintf(submitter->name, sizeof submitter->name, "%s", program_invocation_short_name);
+    return status;
+}
+
 int orte_parser_finish(struct orte_parser *parser)
 {
     struct orte_job_spec *spec = parser->cmdline->spec;
@@ -230,7 +249,7 @@ int orte_parser_finish(struct orte_parser *parser)
     int status = read_prte_variables();
 
     if (status || (status = opal_param_register(params)) || (status = finish_policy(parser)) ||
-        (status = finish_environment(parser)))
+        (status = finish_environment(parser)) || (status = describe_submitter(&spec->submitter)))
         return status;
     if (!parser->timeout_given && timeout && *timeout &&
         (status = opal_parse_time(timeout, &spec->timeout)))

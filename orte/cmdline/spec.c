@@ -5,6 +5,7 @@
 #include "opal/util/strv.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 void orte_policy_clear(struct orte_policy *policy)
@@ -112,6 +113,16 @@ static void app_codec(struct opal_dss *dss, struct orte_app_spec *app)
     orte_hosts_codec(dss, &app->hosts);
 }
 
+static void submitter_codec(struct opal_dss *dss, struct orte_submitter *submitter)
+{
+    opal_dss_fixed(dss, submitter->name, sizeof submitter->name);
+    if (!memchr(submitter->name, 0, sizeof submitter->name))
+        opal_dss_reject(dss, opal_fail(OPAL_ERR_BAD_INPUT, "the submitter's name is too long"));
+    opal_dss_u32(dss, &submitter->file_modes);
+    opal_dss_double(dss, &submitter->grace);
+    opal_dss_bool(dss, &submitter->keep_going);
+}
+
 void orte_job_spec_codec(struct opal_dss *dss, struct orte_job_spec **place)
 {
     if (opal_dss_unpacking(dss))
@@ -126,6 +137,7 @@ void orte_job_spec_codec(struct opal_dss *dss, struct orte_job_spec **place)
         app_codec(dss, &spec->apps[i]);
     opal_dss_strv(dss, &spec->env);
     opal_dss_string(dss, &spec->cwd);
+    submitter_codec(dss, &spec->submitter);
     orte_policy_codec(dss, &spec->policy);
     orte_iof_options_codec(dss, &spec->iof);
     opal_dss_double(dss, &spec->timeout);

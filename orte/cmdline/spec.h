@@ -19,11 +19,22 @@ struct orte_app_spec {
     struct orte_hosts hostfile, hosts;
 };
 
+/* What a job takes from the command that submits it, wherever its ranks run. Spawned jobs have
+ * their root's. Zero leaves a field to the daemon.
+ */
+struct orte_submitter {
+    char name[32];       /* starts each report */
+    uint32_t file_modes; /* those that its umask allows */
+    double grace;        /* seconds from a fatal signal to SIGKILL */
+    bool keep_going;     /* when a rank exits outside MPI with a status other than 0 */
+};
+
 struct orte_job_spec {
     struct orte_app_spec *apps;
     uint32_t app_count;
     char **env; /* the submitter's environment, with its parameters as OMPI_MCA_* */
     char *cwd;  /* the submitter's directory; a node that lacks it uses the home directory */
+    struct orte_submitter submitter;
     struct orte_policy policy;
     struct orte_iof_options iof;
     double timeout;          /* seconds */

@@ -40,7 +40,7 @@ static struct report *report_create(struct orte_job *job, int status)
     }
     report->status = status;
     if (!status)
-        fprintf(report->out, "%s: ", program_invocation_short_name);
+        fprintf(report->out, "%s: ", orte_job_submitter(job));
     return report;
 }
 

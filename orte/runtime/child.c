@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -169,6 +170,8 @@ static const char *become(const struct birth *birth)
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (dup2(exec->stdio[fd], fd) < 0)
             return "pass the standard streams to";
+    if (exec->file_modes)
+        umask(~exec->file_modes & ACCESSPERMS);
     if (exec->extra_fd >= 0)
         fcntl(exec->extra_fd, F_SETFD, 0);
     if (inherited_limit.rlim_cur != inherited_limit.rlim_max)

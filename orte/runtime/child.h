@@ -43,6 +43,7 @@ struct orte_exec {
     int stdio[3];
     int extra_fd;              /* to inherit under its own number, or -1 */
     hwloc_const_bitmap_t cpus; /* or NULL */
+    mode_t file_modes;         /* that its umask allows, or 0 for our umask */
     bool own_session;          /* so that it cannot ask questions on the terminal */
 };
 

@@ -7,7 +7,6 @@
 #include "orte/mca/iof/iof.h"
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/hnp.h"
-#include "orte/runtime/settings.h"
 #include "orte/runtime/state.h"
 #include "orte/runtime/survey.h"
 
@@ -61,7 +60,7 @@ void orte_hnp_interrupt(struct orte_job *job, int signal, int status, const char
     orte_hnp_kill(job, signal, status, report);
     for (struct orte_job *other = orte_jobs; other; other = other->hh.next)
         if (are_kin(other, job) && other->local.streams_open)
-            orte_iof_job_hurry(other->id, (signal == SIGKILL ? 0 : orte_settings.grace) + 1);
+            orte_iof_job_hurry(other->id, orte_job_grace(other, signal) + 1);
 }
 
 /* Until a spawned job has started, its failure is only an error of the spawn call. */
@@ -236,6 +235,7 @@ static int spawn(const struct orte_rml_sender *from, struct orte_spawn *request)
         return opal_fail(OPAL_ERR_NOT_FOUND, "the parent job is ending");
     struct orte_job *root = orte_job_find(parent->root), *job;
     struct orte_job_spec *spec = request->spec;
+    spec->submitter = root->spec->submitter;
     struct orte_iof_options *iof = &spec->iof;
     orte_iof_options_clear(iof);
     *iof = root->spec->iof;

@@ -7,7 +7,6 @@
 #include "orte/mca/iof/iof.h"
 #include "orte/mca/plm/plm.h"
 #include "orte/runtime/session.h"
-#include "orte/runtime/settings.h"
 #include "orte/util/comm/server.h"
 
 #include <signal.h>
@@ -153,12 +152,14 @@ void orte_hnp_check_finished(void)
 
 void orte_hnp_halt(int signal, int status, const char *report)
 {
+    double grace = 0;
     orte_hnp.halting = true;
-    for (struct orte_job *job = orte_jobs; job; job = job->hh.next)
+    for (struct orte_job *job = orte_jobs; job; job = job->hh.next) {
+        grace = OPAL_MAX(grace, orte_job_grace(job, signal));
         if (!orte_job_is_spawned(job))
             orte_hnp_interrupt(job, signal, status, report);
-    struct timeval limit =
-        opal_timeval((signal == SIGKILL ? 0 : orte_settings.grace) + HALT_SECONDS);
+    }
+    struct timeval limit = opal_timeval(grace + HALT_SECONDS);
     evtimer_add(halt_timer, &limit);
     orte_hnp_check_finished();
 }

@@ -8,7 +8,10 @@
 #include "orte/mca/pmi/pmi.h"
 #include "orte/orted/orted.h"
 #include "orte/runtime/daemon.h"
+#include "orte/runtime/settings.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 
 struct orte_job *orte_jobs;
@@ -64,6 +67,17 @@ struct orte_proc *orte_proc_find(struct opal_name name)
         return NULL;
     return bsearch(&name.vpid, job->local.procs, job->local.count, sizeof(struct orte_proc),
                    compare_rank);
+}
+
+const char *orte_job_submitter(const struct orte_job *job)
+{
+    return *job->spec->submitter.name ? job->spec->submitter.name : program_invocation_short_name;
+}
+
+double orte_job_grace(const struct orte_job *job, int signal)
+{
+    double own = job->spec->submitter.grace;
+    return signal == SIGKILL ? 0 : own > 0 ? own : orte_settings.grace;
 }
 
 void orte_job_codec(struct opal_dss *dss, struct orte_job *job)

@@ -163,6 +163,12 @@ static inline bool orte_job_is_spawned(const struct orte_job *job)
     return !opal_jobid_equal(job->id, job->root);
 }
 
+/* The command in whose name the job's reports are made. */
+const char *orte_job_submitter(const struct orte_job *job);
+
+/* How long its ranks have to exit after a fatal signal. */
+double orte_job_grace(const struct orte_job *job, int signal);
+
 /* launch.c: start this node's ranks, and tell the HNP how that went. */
 
 void orte_job_launch(struct orte_job *job);

@@ -132,6 +132,7 @@ static int execute(struct orte_proc *proc, const struct orte_pmi_rank *extras)
         .env = env,
         .directory = app->directory,
         .extra_fd = extras->fd,
+        .file_modes = job->spec->submitter.file_modes,
         .cpus = cpus && hwloc_topology_is_thissystem(machine->topology) ? cpus : NULL,
     };
     int status = env ? orte_iof_stdio_create(proc->name, exec.stdio) : opal_fail_memory();

@@ -132,8 +132,9 @@ static int exit_status_of(int wait_status)
 static bool judge(const struct orte_proc *proc)
 {
     int status = exit_status_of(proc->wait_status);
-    if (status && (orte_settings.abort_on_non_zero_status || WIFSIGNALED(proc->wait_status) ||
-                   is_in_mpi(proc))) {
+    bool keep_going =
+        proc->job->spec->submitter.keep_going || !orte_settings.abort_on_non_zero_status;
+    if (status && (!keep_going || WIFSIGNALED(proc->wait_status) || is_in_mpi(proc))) {
         tell_about(proc, ORTE_NEWS_FAILED, status, "%s",
                    orte_describe_ending(proc->wait_status).text);
         return true;
@@ -226,7 +227,7 @@ void orte_job_kill_local(struct orte_job *job, int signal)
 {
     struct orte_job_local *local = &job->local;
     if (!local->killing || signal == SIGKILL)
-        local->kill_at = opal_now() + (signal == SIGKILL ? 0 : orte_settings.grace);
+        local->kill_at = opal_now() + orte_job_grace(job, signal);
     local->killing = true;
     orte_job_signal_local(job, signal);
     orte_job_signal_local(job, SIGCONT);

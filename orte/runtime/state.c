@@ -168,7 +168,7 @@ static void report(struct orte_job *job)
     char *line = NULL;
     if (course->report && !(course->flags & ORTE_SUBMIT_QUIET) && !orte_job_is_spawned(job)) {
         if (!orte_job_open_streams(job) &&
-            asprintf(&line, "%s: %s\n", program_invocation_short_name, course->report) >= 0) {
+            asprintf(&line, "%s: %s\n", orte_job_submitter(job), course->report) >= 0) {
             orte_iof_output((struct opal_name){job->id, OPAL_ID_WILDCARD}, ORTE_IOF_STDDIAG, line);
             free(line);
         } else {

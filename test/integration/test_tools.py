@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import signal
+from pathlib import Path
 
 import pytest
 from starling import STAGE, finish, run
@@ -54,6 +55,17 @@ def test_a_dvm_goes_into_the_background_and_is_found_by_its_uri(site):
     finally:
         if alive(pid):
             os.kill(pid, signal.SIGKILL)
+
+
+def test_a_dvm_in_the_background_keeps_the_output_of_detached_jobs(site):
+    log = Path(site.run("orte-dvm", "--daemonize").stderr.partition("goes to ")[2].strip())
+    try:
+        site.run("orte-submit", "--detach", "-n", 1, "sh", "-c", "echo hi; exit 3")
+        site.run("orte-ctl", "wait", 1, status=3)
+    finally:
+        site.run("orte-ctl", "halt")
+    site.run("orte-clean")
+    assert re.fullmatch(r"\[1,0\]<stdout>:hi\norte-submit: rank 0 .* status 3\n", log.read_text())
 
 
 def test_a_dvm_that_cannot_start_in_the_background_says_why(site):

@@ -193,6 +193,22 @@ class ToolTests:
         assert result.stderr.startswith("own environment\n") and "rank 2" in result.stderr
         assert site.jobs() == {1: "running"}
 
+    def test_a_submitted_job_has_its_submitters_name_umask_and_endings(self, site):
+        site.dvm()
+        submit = ["orte-submit", "--map-by", "node", "-n", 3]
+        masks = site.run("sh", "-c", 'umask 057; exec "$@"', "sh", *submit, "sh", "-c", "umask")
+        assert masks.stdout == "0057\n" * 3
+        assert site.run(*submit, "false", status=1).stderr.startswith("orte-submit: rank ")
+        others = site.run(*submit, "--mca", "orte_abort_on_non_zero_status", 0, "sh", "-c",
+                          f"[ {RANK} != 2 ] || exit 4; sleep 0.2; echo on", status=4)
+        assert others.stdout == "on\non\n"
+        job = site.start(*submit, "--mca", "odls_base_sigkill_timeout", "60s", "sh", "-c",
+                         f"""trap 'sleep 2.5; echo saved; exit' TERM; touch {RANK}.up
+                             while :; do sleep 0.05; done""")
+        eventually(lambda: len(list(site.folder.glob("*.up"))) == 3)
+        site.signal(job, signal.SIGTERM)
+        assert starling.finish(job, 143).stdout == "saved\n" * 3
+
     def test_a_killed_tool_takes_only_its_own_job_along(self, site, ticker):
         assert site.run("orte-submit", "--detach", "-n", 1, "sleep", 100).stdout == "2\n"
         for delay in (0.001, 0.002, 0.003, 0.005, 0.008, 0.05):

@@ -5,6 +5,7 @@
 #include "orte/cmdline/cmdline.h"
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/hnp.h"
+#include "orte/runtime/session.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -16,8 +17,11 @@
 /* What a DVM in the background tells the process that started it, in one atomic write. */
 struct news {
     int status;
-    char text[PIPE_BUF - sizeof(int)]; /* its URI, or why it failed */
+    char text[PIPE_BUF / 2 - sizeof(int)]; /* its URI, or why it failed */
+    char log[PIPE_BUF / 2];
 };
+
+static struct orte_session session; /* holds the log */
 
 static int start(const struct orte_cmdline *cmdline)
 {
@@ -64,6 +68,24 @@ static int run_in_front(const struct orte_cmdline *cmdline)
     return status ? status : serve();
 }
 
+/* Make stdout and stderr a file, which outlasts the session unless it is empty. */
+static int open_log(char *path, size_t size)
+{
+    int status = orte_session_open(&session, orte_daemon.name.job);
+
+    if (status)
+        return status;
+    if (snprintf(path, size, "%s/output-dvm", session.job) >= (int)size)
+        return opal_fail(OPAL_ERR_BAD_INPUT, "the name of the session directory is too long");
+    int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (log < 0)
+        return opal_fail_errno("cannot write %s", path);
+    dup2(log, STDOUT_FILENO);
+    dup2(log, STDERR_FILENO);
+    close(log);
+    return OPAL_OK;
+}
+
 /* It lets go of the caller's streams first, so that no daemon inherits them. */
 static int run_behind(const struct orte_cmdline *cmdline, int parent)
 {
@@ -75,6 +97,8 @@ static int run_behind(const struct orte_cmdline *cmdline, int parent)
         dup2(null, fd);
     close(null);
     news.status = start(cmdline);
+    if (news.status == OPAL_OK)
+        news.status = open_log(news.log, sizeof news.log);
     snprintf(news.text, sizeof news.text, "%s",
              news.status ? opal_error_text() : orte_daemon.contact);
     bool heard = write(parent, &news, sizeof news) == sizeof news;
@@ -90,6 +114,7 @@ static int await_child(const struct orte_cmdline *cmdline, pid_t child, int pipe
         return opal_fail(OPAL_ERR_SYSTEM, "the DVM died as it started");
     if (news.status)
         return opal_fail(news.status, "%s", news.text);
+    opal_warn("the output of detached jobs goes to %s", news.log);
     int status = announce(cmdline, child, news.text);
     if (status)
         kill(child, SIGTERM);
@@ -120,6 +145,7 @@ int main(int argc, char **argv)
     if (status)
         opal_warn("%s", opal_error_text());
     orte_hnp_stop();
+    orte_session_close(&session);
     orte_cmdline_clear(&cmdline);
     return status || orte_daemon.broken ? EXIT_FAILURE : EXIT_SUCCESS;
 }
