@@ -34,8 +34,7 @@ static unsigned find_key(SSL *ssl, const char *identity, unsigned char *key, uns
                : 0;
 }
 
-/* There are no certificates: a server has none to show, and a client trusts none. The group of
- * the key exchange is left to the system's OpenSSL configuration. */
+/* There are no certificates: a server has none to show, and a client trusts none. */
 static bool make_context(void)
 {
     OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT | OPENSSL_INIT_NO_LOAD_SSL_STRINGS |
@@ -48,6 +47,10 @@ static bool make_context(void)
         orte_tls_close();
         return false;
     }
+    /* X25519 is a tenth of the work of P-384. A system without it keeps its own groups, and
+     * meets the other nodes in one of the rest. */
+    if (!SSL_CTX_set1_groups_list(context, "X25519:P-256:P-384"))
+        ERR_clear_error();
     SSL_CTX_set_psk_client_callback(context, offer_key);
     SSL_CTX_set_psk_server_callback(context, find_key);
     SSL_CTX_set_num_tickets(context, 0);
