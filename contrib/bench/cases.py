@@ -55,6 +55,8 @@ LAUNCH: list[Case | Command] = [
     Command("launch/true-n64", "{mpirun} -n 64 /bin/true"),
     Command("launch/dvm-true", "{submit} -n 2 /bin/true"),
     Command("launch/dvm-startup", "{submit} -n 2 {program}", "startup"),
+    Command("launch/spawn", "{mpirun} -n 1 {program} 4 1", "spawn"),
+    Command("launch/spawn-n16", "{mpirun} -n 1 {program} 1 16", "spawn"),
     Command("launch/daemons-n64", "{mpirun} {nodes} -n 64 hostname", stdout=128, nodes=64),
     Command("launch/nodes-n16", "{mpirun} {nodes} -n 16 {program}", "startup", nodes=16),
     Command("launch/stdout", f"{{mpirun}} -n 2 {{program}} write {64 * MB}", "streams",
@@ -108,6 +110,16 @@ SWEEP = [replace(case, group="sweep") for case in [
     *(Case("p2p", "pingpong", size, offset=3) for size in (1000, 50000, 1000000)),
 ]]
 
+# The remaining ways to send and receive, small and large.
+MODES = [replace(case, group="modes") for case in [
+    *(case for name in ("synchronous", "buffered", "persistent", "matched_probe", "wildcard",
+                        "sendrecv")
+      for case in sized("modes", name, 8, 768 * KIB)),
+    *sized("modes", "partitioned", 64, 768 * KIB),
+    *(case for name in ("one_thread", "two_threads", "blocked_thread")
+      for case in sized("threads", name, 8, 96 * KIB)),
+]]
+
 # The remaining collectives, small and large.
 COLLECTIVES = [replace(case, group="collectives", ranks=ranks) for ranks in (2, 8) for case in [
     *sized("coll", "ibarrier"),
@@ -136,5 +148,5 @@ WINDOWS = [
     *(Case("rma", "created_" + name, size, group="tcp", tcp=True) for name, size in WINDOW_CASES),
 ]
 
-CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP, *COLLECTIVES,
-                               *WINDOWS]
+CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP, *MODES,
+                               *COLLECTIVES, *WINDOWS]

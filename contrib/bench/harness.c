@@ -8,6 +8,8 @@
 
 enum { PAGE = 4096, BATCHES_WANTED = 10, BATCH_LIMIT = 64 };
 
+__attribute__((weak)) int bench_thread_level = MPI_THREAD_SINGLE;
+
 void bench_fail(const char *what)
 {
     fprintf(stderr, "failure: %s\n", what);
@@ -140,7 +142,10 @@ static double run_case(const char *text, struct bench b)
 
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
+    int provided;
+    MPI_Init_thread(&argc, &argv, bench_thread_level, &provided);
+    if (provided < bench_thread_level)
+        bench_fail("needs a thread level that this MPI lacks");
     struct bench b = {.seconds = argc > 1 ? strtod(argv[1], NULL) : 0};
     MPI_Comm_rank(MPI_COMM_WORLD, &b.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &b.size);

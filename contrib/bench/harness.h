@@ -35,6 +35,9 @@ struct bench_case {
 /* Ends with {0}. */
 extern const struct bench_case bench_cases[];
 
+/* A family defines this if it needs more than MPI_THREAD_SINGLE. */
+extern int bench_thread_level;
+
 /* What a rank sends in this turn: a whole number, small enough to be summed exactly. */
 static inline double bench_seed(const struct bench *b, int sender)
 {

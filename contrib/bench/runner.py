@@ -92,7 +92,8 @@ class Mpi:
         self.built: dict[str, str] = {}  # for each program, why it is absent
 
     def compile(self, output: Path, *arguments: str | Path) -> str:
-        result = subprocess.run([self.folder / "mpicc", "-O2", "-w", "-o", output, *arguments],
+        result = subprocess.run([self.folder / "mpicc", "-O2", "-w", "-pthread", "-o", output,
+                                 *arguments],
                                 capture_output=True, text=True, env={**os.environ, "LC_ALL": "C"})
         return (result.stderr or "mpicc failed") if result.returncode else ""
 
