@@ -16,8 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int watched_signals[] = {SIGCHLD, SIGINT,  SIGTERM, SIGHUP, SIGQUIT,
-                                      SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT};
+const int orte_forwarded_signals[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1, SIGUSR2,
+                                      SIGALRM, SIGABRT, SIGXCPU, SIGTSTP, SIGCONT, 0};
 
 static struct orte_child *children;
 static sigset_t watched, inherited_mask;
@@ -29,8 +29,10 @@ static void (*signal_received)(int signal);
 static void block_signals(void)
 {
     sigemptyset(&watched);
-    for (size_t i = 0; i < OPAL_COUNT_OF(watched_signals); i++) {
-        int number = watched_signals[i];
+    signal(SIGCHLD, SIG_DFL);
+    sigaddset(&watched, SIGCHLD);
+    for (size_t i = 0; orte_forwarded_signals[i]; i++) {
+        int number = orte_forwarded_signals[i];
         if (signal(number, SIG_DFL) == SIG_IGN && number == SIGHUP)
             signal(number, SIG_IGN); /* under nohup */
         else
@@ -231,7 +233,11 @@ int orte_child_start(struct orte_child *child, const struct orte_exec *exec)
         return OPAL_OK;
     }
     orte_keeper_guard(pid, false);
-    opal_error_set("cannot %s %s: %s", birth.failed_step, exec->path, strerror(birth.error));
+    bool lacks_interpreter = birth.failed_step == executing && birth.error == ENOENT &&
+                             *exec->path == '/' && !access(exec->path, F_OK);
+    opal_error_set("cannot %s %s: %s", birth.failed_step, exec->path,
+                   lacks_interpreter ? "its interpreter is missing, or its #! line ends with CRLF"
+                                     : strerror(birth.error));
     if (birth.failed_step != executing)
         return OPAL_ERR_SYSTEM;
     return birth.error == ENOENT ? OPAL_ERR_NOT_FOUND : OPAL_ERR_DENIED;

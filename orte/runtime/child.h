@@ -23,7 +23,10 @@ OPAL_MUST_CHECK int orte_children_prepare(void);
 OPAL_MUST_CHECK int orte_children_open(void);
 void orte_children_close(void);
 
-/* Take SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP and SIGCONT in the loop. */
+/* The signals that a launcher passes on to its ranks, and then 0. */
+extern const int orte_forwarded_signals[];
+
+/* Take those in the loop. */
 void orte_signals_watch(void (*received)(int signal));
 
 /* Whether the limit lets this process have that many descriptors. */

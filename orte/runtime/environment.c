@@ -5,6 +5,7 @@
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/job.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -205,10 +206,14 @@ static bool is_same_directory(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-static int choose_directory(const char *cwd, const char *wdir, struct orte_app *app)
+/* Only another node may lack the submitter's directory: on its own, that has been removed. */
+static int choose_directory(const char *cwd, const char *wdir, bool remote, struct orte_app *app)
 {
+    if (!(wdir && *wdir == '/') && (!cwd || (!remote && access(cwd, F_OK) && errno == ENOENT)))
+        return opal_fail(OPAL_ERR_BAD_INPUT,
+                         "the directory that it was started in no longer exists");
     if (wdir)
-        app->directory = resolve(cwd ? cwd : "", wdir);
+        app->directory = resolve(cwd, wdir);
     else
         app->directory = strdup(is_directory(cwd)              ? cwd
                                 : is_directory(getenv("HOME")) ? getenv("HOME")
@@ -269,10 +274,11 @@ int orte_app_prepare(struct orte_job *job, uint32_t index)
 {
     const struct orte_app_spec *spec = &job->spec->apps[index];
     struct orte_app *app = &job->local.apps[index];
-    int status = inherit(job->spec->env, is_from_afar(job), &app->env);
+    bool remote = is_from_afar(job);
+    int status = inherit(job->spec->env, remote, &app->env);
     for (char **entry = spec->env; entry && *entry && !status; entry++)
         status = put_entry(&app->env, *entry);
-    if (status || (status = choose_directory(job->spec->cwd, spec->wdir, app)) ||
+    if (status || (status = choose_directory(job->spec->cwd, spec->wdir, remote, app)) ||
         (status = find_program(spec, app)))
         return status;
     return describe_job(job, index, app);

@@ -3,6 +3,7 @@
 #include "orte/util/submit.h"
 
 #include "opal/util/log.h"
+#include "orte/runtime/child.h"
 #include "orte/util/comm/comm.h"
 #include "orte/util/signals.h"
 
@@ -10,9 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-static const int passed_on[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
-                                SIGUSR2, SIGTSTP, SIGCONT, 0};
 
 static uint32_t submitted;
 
@@ -32,7 +30,7 @@ static int run_attached(const struct orte_cmdline *cmdline, const struct orte_su
 {
     struct orte_util_streams streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, cmdline->quiet};
 
-    orte_util_hold_signals(passed_on);
+    orte_util_hold_signals(orte_forwarded_signals);
     int status = orte_util_comm_spawn_job(cmdline->spec, &streams, &submitted);
     if (status || (status = orte_util_watch_signals(pass_on)))
         return status;

@@ -78,9 +78,9 @@ def test_fatal_signal_arrives_as_sent_and_grace_ends_with_the_ranks(place, name)
 
 
 @anywhere
-@pytest.mark.parametrize("name", ["USR1", "USR2"])
+@pytest.mark.parametrize("name", ["USR1", "USR2", "ALRM", "ABRT", "XCPU"])
 def test_other_signals_arrive_and_the_job_goes_on(place, name):
-    script = f'trap "echo got {name}; exit 0" {name}; echo ready; {IDLE}'
+    script = f'ulimit -c 0; trap "echo got {name}; exit 0" {name}; echo ready; {IDLE}'
     with running(3, *place, "sh", "-c", script) as (process, _):
         process.send_signal(signal.Signals["SIG" + name])
         assert lines_of(finish(process)) == [f"got {name}"] * 3

@@ -94,6 +94,18 @@ def test_program_that_cannot_run_gets_one_message(tmp_path, program, status):
     assert program in line and os.uname().nodename in line
 
 
+def test_script_saved_with_crlf_is_explained(tmp_path):
+    (tmp_path / "job").write_bytes(b"#!/bin/sh\r\necho ran\r\n")
+    (tmp_path / "job").chmod(0o755)
+    assert "CRLF" in mpirun("-n", 2, "./job", cwd=tmp_path, status=127).stderr
+
+
+def test_ranks_do_not_run_at_home_when_the_directory_has_been_removed(tmp_path):
+    script = 'mkdir gone; cd gone; rmdir ../gone; mpirun --wdir / -n 1 pwd; mpirun -n 1 pwd'
+    result = run("sh", "-c", script, cwd=tmp_path, status=1)
+    assert result.stdout == "/\n" and "no longer exists" in result.stderr
+
+
 def test_script_without_a_first_line_is_found_in_the_working_directory(tmp_path):
     (tmp_path / "my-job").write_text("echo ran\n")
     (tmp_path / "my-job").chmod(0o755)
