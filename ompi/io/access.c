@@ -44,14 +44,36 @@ static int convert(const struct ompi_access *access, int64_t count)
                                 (void *)call->buffer, count, call->type, access->converted);
 }
 
+/* A read that has met the end of the file may stop inside an element, whose rest must stay as it
+ * is. */
+static int convert_read(const struct ompi_access *access, int64_t bytes)
+{
+    const struct ompi_access_call *call = &access->call;
+    int64_t whole = bytes / call->type->size;
+    if (bytes % call->type->size == 0)
+        return convert(access, whole);
+    struct ompi_cursor rest = ompi_cursor_of(call->buffer, whole + 1, call->type);
+    rest.offset = (size_t)bytes;
+    size_t size = ompi_cursor_left(&rest);
+    char *saved = malloc(size);
+    if (!saved)
+        return opal_fail_memory();
+    ompi_cursor_pack(&rest, saved, size);
+    int status = convert(access, whole + 1);
+    rest.offset = (size_t)bytes;
+    ompi_cursor_unpack(&rest, saved, size);
+    free(saved);
+    return status;
+}
+
 void ompi_access_finish(struct ompi_access *access, int status)
 {
     int64_t bytes = (int64_t)access->data.size;
     if (access->converted) {
-        int64_t count = bytes / (int64_t)access->converted_size;
-        bytes = count * access->call.type->size;
-        if (!status && access->call.direction == OMPI_READ)
-            status = convert(access, count);
+        const struct ompi_view *view = &access->call.file->view;
+        bytes = bytes / view->unit * view->etype->size;
+        if (!status && bytes && access->call.direction == OMPI_READ)
+            status = convert_read(access, bytes);
     }
     if (status)
         access->explanation = strdup(opal_error_text());
@@ -67,9 +89,8 @@ static int prepare_conversion(struct ompi_access *access)
     int status = ompi_datarep_layout(access->datarep, call->type, &layout);
     if (status)
         return status;
-    access->converted_size = (size_t)layout->size;
+    size_t size = (size_t)call->count * (size_t)layout->size;
     ompi_datatype_release(layout);
-    size_t size = (size_t)call->count * access->converted_size;
     if (!size || !(access->converted = calloc(OPAL_MAX(size, access->data.size), 1)))
         return size ? opal_fail_memory() : OPAL_OK;
     access->data = ompi_cursor_of_bytes(access->converted, size);
@@ -113,14 +134,25 @@ static int place(struct ompi_access *access)
     int status = OPAL_OK;
     if (access->call.pointer == OMPI_INDIVIDUAL) {
         offset = file->position;
-        file->position += etypes;
     } else if (access->call.pointer == OMPI_SHARED) {
         status = ompi_shared_pointer_add(&file->shared, etypes, &offset);
     } else if (access->call.pointer == OMPI_ORDERED) {
         status = take_turn(file, etypes, &offset);
     }
-    if (!status && !(status = ompi_view_check_range(&file->view, offset, access->data.size)))
-        access->start = offset * file->view.unit;
+    if (status || (status = ompi_view_check_range(&file->view, offset, access->data.size)))
+        return status;
+    access->start = offset * file->view.unit;
+    if (access->call.pointer == OMPI_INDIVIDUAL)
+        file->position += etypes;
+    return OPAL_OK;
+}
+
+/* Other threads go on meanwhile, except in atomic mode, whose locks they would share. */
+static int access_alone(struct ompi_access *access)
+{
+    int depth = access->call.file->atomic ? 0 : ompi_lock_suspend();
+    int status = ompi_access_directly(access);
+    ompi_lock_resume(depth);
     return status;
 }
 
@@ -146,9 +178,10 @@ int ompi_file_start(const struct ompi_access_call *call, bool collective,
     if ((status = status ? status : misplaced))
         access->data.size = 0;
 
+    collective &= call->direction == OMPI_WRITE || !call->file->reads_alone;
     int fault = collective ? ompi_access_collectively(access) : OPAL_OK;
     if (!collective || fault)
-        ompi_access_finish(access, fault || status ? fault : ompi_access_directly(access));
+        ompi_access_finish(access, fault || status ? fault : access_alone(access));
     if (status)
         ompi_request_abandon(&access->request);
     else

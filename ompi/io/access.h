@@ -26,8 +26,7 @@ struct ompi_access {
     int64_t start;           /* in the view's stream */
     struct ompi_cursor data; /* as in the file; a read that meets the end lowers its size */
     const struct ompi_datarep *datarep;
-    char *converted;       /* for a representation other than the native one */
-    size_t converted_size; /* of one element */
+    char *converted; /* for a representation other than the native one */
     char *explanation;
 };
 

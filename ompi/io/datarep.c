@@ -60,7 +60,7 @@ static int lay_out_predefined(const struct ompi_datarep *datarep, const struct o
                               struct ompi_datatype **layout)
 {
     MPI_Aint size = type->external_size;
-    if (datarep->extent && (datarep->extent(type->handle, &size, datarep->state) || size < 0))
+    if (datarep->extent && (datarep->extent(type->handle, &size, datarep->state) || size <= 0))
         return opal_fail(MPI_ERR_CONVERSION, "the extent function of \"%s\" has failed for %s",
                          datarep->name, ompi_datatype_label(type));
     return ompi_datatype_construct(

@@ -2,18 +2,22 @@
 /* Access by a rank's own system calls.
  *
  * A write touches exactly its own bytes: there is no read-modify-write that could undo a
- * neighbour's data, and so no need for locks outside atomic mode. A read may fetch the holes
- * between its runs.
+ * neighbour's data, and so no need for locks outside atomic mode. Where one kernel's page cache is
+ * all that stands before the file, many short runs are stored through a mapping. A read may fetch
+ * the holes between its runs.
  */
 #include "ompi/io/access.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    RUNS = 256,
+    RUNS = 1024,
+    FEWEST_MAPPED_RUNS = 16,
+    WIDEST_MAPPED_STRIDE = 2 << 10, /* on average */
     STAGE_BYTES = 256 << 10,
     LARGEST_HOLE = 8 << 10, /* that is cheaper to read than to skip with another call */
 };
@@ -106,7 +110,43 @@ static int read_together(const struct job *job, const struct ompi_run *runs, siz
     return status;
 }
 
-/* How many of the runs are worth reading in one call. */
+/* Returns false, having written nothing, if the pages cannot be had. Populating them now makes a
+ * full disk an error, which the caller then meets, and not SIGBUS.
+ */
+static bool store_together(const struct job *job, const struct ompi_run *runs, size_t count)
+{
+    int64_t start = runs[0].offset - runs[0].offset % sysconf(_SC_PAGESIZE);
+    size_t span = (size_t)(end_of(runs[count - 1]) - start);
+    char *pages = mmap(NULL, span, PROT_READ | PROT_WRITE, MAP_SHARED, job->file->fd, start);
+    if (pages == MAP_FAILED)
+        return false;
+    bool ready = !madvise(pages, span, MADV_POPULATE_WRITE);
+    for (size_t i = 0; ready && i < count; i++)
+        ompi_cursor_pack(job->data, pages + (runs[i].offset - start), runs[i].size);
+    munmap(pages, span);
+    return ready;
+}
+
+static int write_together(const struct job *job, const struct ompi_run *runs, size_t count)
+{
+    int64_t span = end_of(runs[count - 1]) - runs[0].offset;
+    int status = OPAL_OK;
+    if (job->file->local && count >= FEWEST_MAPPED_RUNS &&
+        span / (int64_t)count <= WIDEST_MAPPED_STRIDE) {
+        /* A mapping cannot make the file longer, so the last run goes ahead. */
+        struct ompi_cursor last = *job->data;
+        for (size_t i = 0; i + 1 < count; i++)
+            last.offset += runs[i].size;
+        status = write_run(&(struct job){job->file, &last, job->stage}, runs[count - 1]);
+        if (status || store_together(job, runs, count))
+            return status;
+    }
+    for (size_t i = 0; !status && i < count; i++)
+        status = write_run(job, runs[i]);
+    return status;
+}
+
+/* How many of the runs are worth moving in one go. */
 static size_t count_neighbours(const struct ompi_run *runs, size_t count)
 {
     size_t near = 1;
@@ -120,9 +160,9 @@ static int move_runs(const struct job *job, bool write, const struct ompi_run *r
 {
     int status = OPAL_OK;
     for (size_t i = 0, step; !status && i < count && ompi_cursor_left(job->data); i += step) {
-        step = write ? 1 : count_neighbours(&runs[i], count - i);
+        step = count_neighbours(&runs[i], count - i);
         if (write)
-            status = write_run(job, runs[i]);
+            status = write_together(job, &runs[i], step);
         else
             status = step > 1 ? read_together(job, &runs[i], step) : read_run(job, runs[i]);
     }

@@ -8,9 +8,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum {
@@ -18,6 +20,8 @@ enum {
     SMALLEST_DOMAIN = 64,
     LARGEST_DOMAIN = 1 << 30,
     AGGREGATORS_PER_NODE = 8,
+    FEW_READERS =
+        4, /* can each read the whole span from the page cache faster than they share it */
 };
 
 static struct ompi_errors null_errors;
@@ -137,20 +141,50 @@ static int check_amode(int mode)
     return OPAL_OK;
 }
 
+static bool is_local(int fd)
+{
+    static const unsigned long kinds[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                          TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC};
+    struct statfs about;
+    if (fstatfs(fd, &about))
+        return false;
+    for (size_t i = 0; i < OPAL_COUNT_OF(kinds); i++)
+        if ((unsigned long)about.f_type == kinds[i])
+            return true;
+    return false;
+}
+
+/* The program may change its directory before it closes the file. */
+static int keep_absolute_path(struct ompi_file *file, const char *path)
+{
+    char *directory = *path == '/' ? strdup("") : get_current_dir_name();
+    int length = directory ? asprintf(&file->doomed_path, "%s/%s", directory, path) : -1;
+    free(directory);
+    if (length >= 0)
+        return OPAL_OK;
+    file->doomed_path = NULL;
+    return ompi_file_fail("find the directory of", file->name);
+}
+
 static int open_descriptor(struct ompi_file *file, bool first)
 {
     int mode = file->mode;
-    int flags = mode & MPI_MODE_RDONLY ? O_RDONLY : mode & MPI_MODE_WRONLY ? O_WRONLY : O_RDWR;
+    int flags = O_CLOEXEC;
     if (first && mode & MPI_MODE_CREATE)
         flags |= mode & MPI_MODE_EXCL ? O_CREAT | O_EXCL : O_CREAT;
     struct stat about;
-    file->fd = open(path_of(file->name), flags | O_CLOEXEC, 0666);
+    const char *path = path_of(file->name);
+    /* Writing through a mapping needs the right to read too, but can be done without. */
+    file->fd = open(path, flags | (mode & MPI_MODE_RDONLY ? O_RDONLY : O_RDWR), 0666);
+    if (file->fd < 0 && errno == EACCES && mode & MPI_MODE_WRONLY)
+        file->fd = open(path, flags | O_WRONLY, 0666);
     if (file->fd < 0 || fstat(file->fd, &about))
         return ompi_file_fail("open", file->name);
     if (S_ISDIR(about.st_mode))
         return opal_fail(MPI_ERR_BAD_FILE, "%s is a directory", file->name);
+    file->local = S_ISREG(about.st_mode) && is_local(file->fd);
     file->position = mode & MPI_MODE_APPEND ? about.st_size : 0;
-    return OPAL_OK;
+    return first && mode & MPI_MODE_DELETE_ON_CLOSE ? keep_absolute_path(file, path) : OPAL_OK;
 }
 
 static void file_destroy(struct ompi_file *file)
@@ -164,6 +198,7 @@ static void file_destroy(struct ompi_file *file)
     ompi_object_retire(&file->object);
     free(file->image.bytes);
     free(file->staging.bytes);
+    free(file->doomed_path);
     free(file->name);
     free(file);
 }
@@ -234,7 +269,8 @@ int ompi_file_close(MPI_File *handle)
     file->fd = -1;
     status = ompi_file_agree(file->comm, status);
     if (!status && file->mode & MPI_MODE_DELETE_ON_CLOSE)
-        status = ompi_file_agree(file->comm, file->comm->rank ? 0 : ompi_file_delete(file->name));
+        status = ompi_file_agree(file->comm,
+                                 file->doomed_path ? ompi_file_delete(file->doomed_path) : OPAL_OK);
     if (status)
         ompi_errors_blame(&file->comm->errors);
     file_destroy(file);
@@ -296,12 +332,14 @@ int ompi_file_set_info(struct ompi_file *file, const struct ompi_info *hints)
             ? OPAL_MIN(count, file->comm->size)
             : file->aggregators,
         ompi_info_get_bool(hints, "collective_buffering", file->aggregating),
+        file->local && file->comm->size <= FEW_READERS,
     };
     int status =
         ompi_bcast(values, OPAL_COUNT_OF(values), MPI_INT64_T, 0, file->comm, OMPI_BLOCKING);
     file->domain_size = (size_t)values[0];
     file->aggregators = (int)values[1];
     file->aggregating = values[2];
+    file->reads_alone = values[3];
     return status;
 }
 

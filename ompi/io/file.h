@@ -11,9 +11,11 @@ struct ompi_file {
     struct ompi_comm *comm;     /* a clone, whose errors are the file's */
     struct ompi_comm *exchange; /* another, for the collective accesses under way */
     char *name;
+    char *doomed_path; /* at rank 0, with MPI_MODE_DELETE_ON_CLOSE */
     int fd;
     int mode;
     bool atomic;
+    bool local; /* the file system is this kernel's own */
 
     struct ompi_view view;
     int64_t position; /* the individual pointer, in etypes */
@@ -22,6 +24,7 @@ struct ompi_file {
     size_t domain_size; /* the hint cb_buffer_size */
     int aggregators;    /* the hint cb_nodes */
     bool aggregating;   /* the hint collective_buffering */
+    bool reads_alone;   /* collective reads need no exchange */
 
     struct ompi_request *split;             /* between a _begin and its _end */
     STAILQ_HEAD(, ompi_exchange) exchanges; /* in the order of their calls; the first one runs */

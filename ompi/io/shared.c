@@ -94,11 +94,16 @@ void ompi_shared_pointer_close(struct ompi_shared_pointer *pointer)
 
 static int ask(const struct ompi_shared_pointer *pointer, int64_t amount, int64_t *before)
 {
-    int status = ompi_p2p_send(pointer->comm, OMPI_PLANE_USER, 0, QUESTION,
-                               ompi_cursor_of_bytes(&amount, sizeof amount));
-    return status ? status
-                  : ompi_p2p_recv(pointer->comm, OMPI_PLANE_USER, 0, ANSWER,
-                                  ompi_cursor_of_bytes(before, sizeof *before), NULL);
+    /* Both start before either waits, so that threads get their answers in the order of asking. */
+    struct ompi_request *question;
+    int status = ompi_p2p_isend(pointer->comm, OMPI_PLANE_USER, 0, QUESTION,
+                                ompi_cursor_of_bytes(&amount, sizeof amount), &question);
+    if (status)
+        return status;
+    status = ompi_p2p_recv(pointer->comm, OMPI_PLANE_USER, 0, ANSWER,
+                           ompi_cursor_of_bytes(before, sizeof *before), NULL);
+    int sent = question ? ompi_request_finish(question) : OPAL_OK;
+    return status ? status : sent;
 }
 
 int ompi_shared_pointer_add(struct ompi_shared_pointer *pointer, int64_t amount, int64_t *before)

@@ -70,6 +70,16 @@ static void external32(void)
     CHECK(!MPI_File_write_all(file, values, 2, MPI_LONG, MPI_STATUS_IGNORE));
     CHECK(!MPI_File_read_at(file, 0, back, 2, MPI_LONG, MPI_STATUS_IGNORE));
     CHECK(!memcmp(values, back, sizeof back));
+
+    MPI_Status status; /* the file ends inside this element */
+    long three[3] = {0, 0, 7};
+    int count;
+    MPI_Type_contiguous(3, MPI_LONG, &column);
+    MPI_Type_commit(&column);
+    MPI_File_read_at(file, 1, three, 1, column, &status);
+    MPI_Get_elements(&status, column, &count);
+    MPI_Type_free(&column);
+    CHECK(count >= 1 && count < 3 && three[0] == -2 && three[2] == 7);
     MPI_File_set_view(file, 4L * rank, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL);
     MPI_File_read(file, bytes, 4, MPI_BYTE, MPI_STATUS_IGNORE);
     CHECK(bytes[0] == 1 && bytes[1] == 2 && bytes[2] == 3 && bytes[3] == rank);
