@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { FAR_STRIDE = 512 };
+enum { FAR_STRIDE = 512, FEW_BLOCKS = 256 };
 
 enum spacing { STRIDED, FROM_PLACES, TO_PLACES };
 
@@ -51,13 +51,13 @@ static OPAL_ALWAYS_INLINE void advance(struct blocks *blocks, int64_t count)
     blocks->count -= count;
 }
 
-/* Small blocks go four at a time, or stepping the addresses would take longer than the moves. Far
- * apart, they wait for memory instead, and the processor prefetches best for a plain loop.
+/* Small blocks go four at a time, or stepping the addresses would take longer than the moves. Many
+ * that are far apart wait for memory instead, and the processor prefetches best for a plain loop.
  */
 static OPAL_ALWAYS_INLINE void copy_all(struct blocks blocks, enum method method, size_t width)
 {
-    bool by_fours = method <= TWO_MOVES && llabs(blocks.to_stride) < FAR_STRIDE &&
-                    llabs(blocks.from_stride) < FAR_STRIDE;
+    bool near = llabs(blocks.to_stride) < FAR_STRIDE && llabs(blocks.from_stride) < FAR_STRIDE;
+    bool by_fours = method <= TWO_MOVES && (near || blocks.count <= FEW_BLOCKS);
     for (; by_fours && blocks.count >= 4; advance(&blocks, 4)) {
         copy_one(&blocks, 0, method, width);
         copy_one(&blocks, 1, method, width);

@@ -21,14 +21,18 @@ static struct ompi_shape block_of(struct ompi_build *build, const struct ompi_da
     return shape;
 }
 
+static int64_t displacement_unit(const struct ompi_recipe *recipe)
+{
+    bool bytes = recipe->arguments[DISPLACEMENTS].sort == OMPI_ARGUMENT_ADDRESS;
+    return bytes ? 1 : ompi_recipe_type(recipe, 0)->extent;
+}
+
 /* A stride or displacement in bytes. */
 static inline int64_t displacement(struct ompi_build *build, const struct ompi_recipe *recipe,
                                    int64_t index)
 {
-    int64_t value = ompi_recipe_value(recipe, DISPLACEMENTS, index);
-    if (recipe->arguments[DISPLACEMENTS].sort == OMPI_ARGUMENT_ADDRESS)
-        return value;
-    return ompi_build_product(build, value, ompi_recipe_type(recipe, 0)->extent);
+    return ompi_build_product(build, ompi_recipe_value(recipe, DISPLACEMENTS, index),
+                              displacement_unit(recipe));
 }
 
 static struct ompi_shape compile_dup(struct ompi_build *build, const struct ompi_recipe *recipe)
@@ -66,6 +70,13 @@ static struct ompi_shape compile_blocks(struct ompi_build *build, const struct o
 {
     int64_t count = ompi_recipe_value(recipe, COUNT, 0);
     bool one_length = recipe->arguments[LENGTHS].length == 1;
+    const struct ompi_datatype *only = recipe->type_count == 1 ? ompi_recipe_type(recipe, 0) : NULL;
+    if (only && only->dense && only->size)
+        return ompi_shape_of_runs(build,
+                                  (struct ompi_runs){only, count, recipe->arguments[LENGTHS].values,
+                                                     recipe->arguments[DISPLACEMENTS].values,
+                                                     one_length, displacement_unit(recipe)});
+
     struct ompi_shape_list list = ompi_shape_list_begin(build, count);
     struct ompi_shape element;
     int64_t extent = 0;

@@ -2,6 +2,7 @@
 #include "ompi/datatype/recipe.h"
 
 #include "ompi/datatype/named.h"
+#include "opal/util/copy.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -45,21 +46,27 @@ void *ompi_recipe_allocate(struct ompi_recipe *recipe, int64_t count, size_t siz
     return ompi_recipe_keep(recipe, ompi_draft_create(count, size));
 }
 
+static size_t size_of_values(const struct ompi_argument *argument)
+{
+    return (size_t)argument->length * (argument->values.wide ? sizeof(int64_t) : sizeof(int));
+}
+
 static int copy_arguments(struct ompi_recipe *to, const struct ompi_recipe *from)
 {
-    int64_t length = 0;
+    size_t total = 0;
     for (int i = 0; i < OMPI_MAX_ARGUMENTS; i++)
-        length += from->arguments[i].length;
-    int64_t *values = ompi_recipe_allocate(to, length, sizeof *values);
+        total += OPAL_ROUND_UP(size_of_values(&from->arguments[i]), sizeof(int64_t));
+    char *values = ompi_recipe_allocate(to, (int64_t)total, 1);
     if (!values)
         return opal_fail_memory();
     for (int i = 0; i < OMPI_MAX_ARGUMENTS; i++) {
         const struct ompi_argument *argument = &from->arguments[i];
-        to->arguments[i] =
-            (struct ompi_argument){argument->sort, argument->length, OMPI_COUNTS(values)};
+        size_t size = size_of_values(argument);
+        to->arguments[i] = *argument;
+        to->arguments[i].values.values = values;
         to->large |= argument->sort == OMPI_ARGUMENT_COUNT && argument->values.wide;
-        for (int64_t j = 0; j < argument->length; j++)
-            *values++ = ompi_counts_at(argument->values, j);
+        opal_copy_small(values, argument->values.values, size);
+        values += OPAL_ROUND_UP(size, sizeof(int64_t));
     }
     return MPI_SUCCESS;
 }

@@ -152,17 +152,21 @@ struct ompi_shape_list ompi_shape_list_begin(struct ompi_build *build, int64_t c
     return (struct ompi_shape_list){.parts = parts};
 }
 
-void ompi_shape_list_add(struct ompi_build *build, struct ompi_shape_list *list,
-                         const struct ompi_shape *shape, const struct ompi_copies *copies)
-{
-    if (!failed(build) && add_copies(build, &list->whole, shape, copies, &list->parts[list->count]))
-        list->count++;
-}
-
 static bool touches(const struct ompi_loop *run, const struct ompi_loop *next)
 {
     return ompi_loop_is_run(run) && ompi_loop_is_run(next) &&
            run->offset + run->size == next->offset;
+}
+
+void ompi_shape_list_add(struct ompi_build *build, struct ompi_shape_list *list,
+                         const struct ompi_shape *shape, const struct ompi_copies *copies)
+{
+    int64_t start = list->whole.size;
+    if (failed(build) || !add_copies(build, &list->whole, shape, copies, &list->parts[list->count]))
+        return;
+    struct ompi_loop *part = &list->parts[list->count++];
+    part->start = start;
+    list->touching += start && touches(part - 1, part);
 }
 
 static bool differ_only_in_offset(const struct ompi_loop *a, const struct ompi_loop *b)
@@ -171,15 +175,12 @@ static bool differ_only_in_offset(const struct ompi_loop *a, const struct ompi_l
            (a->turns == 1 || (a->stride == b->stride && a->places == b->places));
 }
 
-static bool are_turns_of_one_loop(const struct ompi_loop *parts, int64_t count)
+static bool are_turns_of_one_loop(const struct ompi_shape_list *list)
 {
-    int64_t apart = 1;
-    for (int64_t i = 1; i < count; i++) {
-        if (!differ_only_in_offset(&parts[0], &parts[i]))
+    for (int64_t i = 1; i < list->count; i++)
+        if (!differ_only_in_offset(&list->parts[0], &list->parts[i]))
             return false;
-        apart += !touches(&parts[i - 1], &parts[i]);
-    }
-    return count > 1 && apart * JOINING_GAIN > count;
+    return list->count > 1 && (list->count - list->touching) * JOINING_GAIN > list->count;
 }
 
 static struct ompi_loop join_as_turns(struct ompi_build *build, const struct ompi_loop *parts,
@@ -202,43 +203,72 @@ static struct ompi_loop join_as_turns(struct ompi_build *build, const struct omp
     return loop;
 }
 
-/* Returns how many parts are left. */
-static int64_t join_touching(struct ompi_loop *parts, int64_t count)
+static void join_touching(struct ompi_shape_list *list)
 {
+    struct ompi_loop *parts = list->parts;
     int64_t kept = 1;
-    for (int64_t i = 1; i < count; i++)
+    for (int64_t i = 1; i < list->count; i++)
         if (touches(&parts[kept - 1], &parts[i]))
             parts[kept - 1].size += parts[i].size;
         else if (kept++ != i)
             parts[kept - 1] = parts[i];
-    return kept;
+    list->count = kept;
+    list->touching = 0;
 }
 
-static struct ompi_loop join_loops(struct ompi_build *build, struct ompi_loop *parts, int64_t count)
+static struct ompi_loop join_loops(struct ompi_build *build, struct ompi_shape_list *list)
 {
-    if (!are_turns_of_one_loop(parts, count))
-        count = join_touching(parts, count);
-    if (count == 1)
-        return parts[0];
-    if (are_turns_of_one_loop(parts, count))
-        return join_as_turns(build, parts, count);
-    int64_t size = 0;
-    for (int64_t i = 0; i < count; i++) {
-        parts[i].start = size;
-        size += parts[i].turns * parts[i].size;
-    }
-    return (struct ompi_loop){.turns = 1, .size = size, .body = parts, .parts = count};
+    if (list->touching && !are_turns_of_one_loop(list))
+        join_touching(list);
+    if (list->count == 1)
+        return list->parts[0];
+    if (are_turns_of_one_loop(list))
+        return join_as_turns(build, list->parts, list->count);
+    return (struct ompi_loop){
+        .turns = 1, .size = list->whole.size, .body = list->parts, .parts = list->count};
 }
 
 struct ompi_shape ompi_shape_list_end(struct ompi_build *build, struct ompi_shape_list *list)
 {
     if (list->count && !failed(build))
-        list->whole.loop = join_loops(build, list->parts, list->count);
+        list->whole.loop = join_loops(build, list);
     if (list->whole.loop.body == list->parts)
         ompi_recipe_keep(build->type->recipe, list->parts);
     else
         ompi_draft_destroy(list->parts);
     return list->whole;
+}
+
+struct ompi_shape ompi_shape_of_runs(struct ompi_build *build, struct ompi_runs runs)
+{
+    struct ompi_shape_list list = ompi_shape_list_begin(build, runs.count);
+    struct ompi_loop *part = list.parts;
+    int64_t each = runs.type->size, origin = runs.type->true_lb;
+    int64_t lowest = INT64_MAX, highest = INT64_MIN, total = 0, end = 0, touching = 0;
+    for (int64_t i = 0; part && i < runs.count; i++) {
+        int64_t length = ompi_counts_at(runs.lengths, runs.one_length ? 0 : i);
+        if (!length)
+            continue;
+        int64_t size = ompi_build_product(build, length, each);
+        int64_t first = ompi_build_product(build, ompi_counts_at(runs.displacements, i), runs.unit);
+        *part++ = (struct ompi_loop){
+            .offset = sum(build, origin, first), .turns = 1, .size = size, .start = total};
+        touching += first == end && total;
+        end = sum(build, first, size);
+        total = sum(build, total, size);
+        lowest = OPAL_MIN(lowest, first);
+        highest = OPAL_MAX(highest, end);
+    }
+    if (total && !failed(build)) {
+        /* As if all elements lay at the lowest place, but for the upper bounds. */
+        list.whole = ompi_shape_of(runs.type);
+        ompi_shape_repeat(build, &list.whole, (struct ompi_copies){total / each, 0, lowest});
+        list.whole.true_ub = sum(build, origin, highest);
+        list.whole.ub = sum(build, runs.type->lb, highest);
+        list.count = part - list.parts;
+        list.touching = touching;
+    }
+    return ompi_shape_list_end(build, &list);
 }
 
 /* Without explicit bounds, the extent is rounded up to the strictest alignment of the data. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ompi/datatype/datatype.h"
+#include "ompi/mpi/counts.h"
 
 /* All zero is the empty typemap. */
 struct ompi_shape {
@@ -51,12 +52,25 @@ struct ompi_shape_list {
     struct ompi_shape whole;
     struct ompi_loop *parts;
     int64_t count;
+    int64_t touching; /* runs that begin where the one before ends */
 };
 
 struct ompi_shape_list ompi_shape_list_begin(struct ompi_build *build, int64_t capacity);
 void ompi_shape_list_add(struct ompi_build *build, struct ompi_shape_list *list,
                          const struct ompi_shape *shape, const struct ompi_copies *copies);
 struct ompi_shape ompi_shape_list_end(struct ompi_build *build, struct ompi_shape_list *list);
+
+/* Blocks of one dense type, each of which is therefore a run. */
+struct ompi_runs {
+    const struct ompi_datatype *type;
+    int64_t count;
+    struct ompi_counts lengths, displacements;
+    bool one_length; /* for all blocks */
+    int64_t unit;    /* of the displacements, in bytes */
+};
+
+/* What a list of them gives, with much less work for each. */
+struct ompi_shape ompi_shape_of_runs(struct ompi_build *build, struct ompi_runs runs);
 
 /* Give the type its shape, or explain what went wrong. */
 OPAL_MUST_CHECK int ompi_shape_finish(struct ompi_build *build, const struct ompi_shape *shape);

@@ -23,16 +23,16 @@ void ompi_coll_close(void);
 /* A communicator's coll starts as NULL. Pass it here when the communicator is destroyed. */
 void ompi_coll_state_destroy(struct ompi_coll_state *state);
 
-/* Which of its three forms a collective takes. A request holds the communicator, types and op. */
+/* Which of its three forms a collective takes. A request holds the communicator, types and op. It
+ * is one word because a pair, passed on the stack, stalls each function that hands it on.
+ */
 struct ompi_coll_form {
-    struct ompi_request **request;
-    bool persistent;
+    uintptr_t word; /* where to put the request, if there is one; plus 1 if that is persistent */
 };
 
 #define OMPI_BLOCKING ((struct ompi_coll_form){0})
-#define OMPI_NONBLOCKING(request_) ((struct ompi_coll_form){.request = (request_)})
-#define OMPI_PERSISTENT(request_) \
-    ((struct ompi_coll_form){.request = (request_), .persistent = true})
+#define OMPI_NONBLOCKING(request) ((struct ompi_coll_form){(uintptr_t)(request)})
+#define OMPI_PERSISTENT(request) ((struct ompi_coll_form){(uintptr_t)(request) + 1})
 
 int ompi_barrier(struct ompi_comm *comm, struct ompi_coll_form form);
 int ompi_bcast(void *buffer, int64_t count, MPI_Datatype type, int root, struct ompi_comm *comm,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ompi/datatype/cursor.h"
+#include "opal/util/copy.h"
 
 enum ompi_coll_kind {
     OMPI_COLL_BARRIER,
@@ -28,14 +29,26 @@ enum ompi_coll_kind {
 
 enum { OMPI_COLL_MAX_COMPONENTS = 8 };
 
+/* A bit that no call's tag has, for messages that must not be taken for those of the call. */
+enum { OMPI_COLL_ASIDE_TAG = 1 << 4 };
+
+/* A rule that was chosen, and what for. */
+struct ompi_coll_choice {
+    const struct ompi_coll_rule *rule;
+    size_t bytes;
+    unsigned traits; /* 0 unless the same call would get the same rule again */
+    int component;
+};
+
 /* The ranks that take part in a call: a communicator, or some of one. */
 struct ompi_coll_team {
     struct ompi_comm *comm;
     const int *members; /* their ranks in comm, or NULL for all of them in order */
     int size, rank;
     bool one_node;
-    int chosen;                           /* the component whose rule was chosen last */
-    void *kept[OMPI_COLL_MAX_COMPONENTS]; /* by each component */
+    int chosen;                                       /* the component whose rule was chosen last */
+    void *kept[OMPI_COLL_MAX_COMPONENTS];             /* by each component */
+    struct ompi_coll_choice choices[OMPI_COLL_KINDS]; /* the latest */
 };
 
 static inline int ompi_coll_member(const struct ompi_coll_team *team, int rank)
@@ -63,6 +76,7 @@ struct ompi_coll_call {
     int tag;
     int root;
     bool in_place;
+    bool is_part; /* of another call, whose planning goes on after it */
     size_t bytes; /* in the largest block, where all ranks know that */
     struct ompi_coll_side send, recv;
 };
@@ -80,6 +94,16 @@ static inline bool ompi_coll_same_start(struct ompi_cursor a, struct ompi_cursor
     if (a.type || b.type)
         return a.type == b.type && a.base == b.base && a.offset == b.offset;
     return ompi_cursor_run(&a) == ompi_cursor_run(&b);
+}
+
+/* Copy now. Both have that many bytes left. */
+static OPAL_ALWAYS_INLINE void ompi_coll_move(struct ompi_cursor to, struct ompi_cursor from,
+                                              size_t size)
+{
+    if (OPAL_LIKELY(!to.type && !from.type))
+        opal_copy_small(ompi_cursor_run(&to), ompi_cursor_run(&from), size);
+    else
+        ompi_cursor_copy((struct ompi_cursor[]){to}, (struct ompi_cursor[]){from}, size);
 }
 
 static inline struct ompi_cursor ompi_coll_block(const struct ompi_coll_side *side, int rank)

@@ -43,7 +43,8 @@ struct ompi_coll_component {
     const struct ompi_coll_rule *rules[OMPI_COLL_KINDS]; /* optional; each ends with {0} */
 
     /* Optional: whether its rules can serve the call, which all ranks must answer alike. *kept
-     * starts as NULL and lasts with the team. In a blocking call, it may communicate.
+     * starts as NULL and lasts with the team. In a blocking call, it may communicate. Once it has
+     * said yes, it need not be asked again for that team.
      */
     bool (*serves)(const struct ompi_coll_call *call, void **kept);
     void (*release)(void *kept);
@@ -80,7 +81,8 @@ static inline struct ompi_coll_call ompi_coll_part(const struct ompi_coll_call *
                                    .kind = kind,
                                    .number = call->number,
                                    .tag = call->tag,
-                                   .root = root};
+                                   .root = root,
+                                   .is_part = true};
 }
 
 /* The parts that algorithms most often build on. */

@@ -36,9 +36,10 @@ int ompi_bcast(void *buffer, int64_t count, MPI_Datatype type, int root, struct 
 }
 
 /* A gather or scatter, between a side with each rank's block at the root and one with its own. */
-static int rooted(enum ompi_coll_kind kind, const struct ompi_coll_arguments *each,
-                  const struct ompi_coll_arguments *own, int root, struct ompi_comm *comm,
-                  struct ompi_coll_form form)
+static OPAL_ALWAYS_INLINE int rooted(enum ompi_coll_kind kind,
+                                     const struct ompi_coll_arguments *each,
+                                     const struct ompi_coll_arguments *own, int root,
+                                     struct ompi_comm *comm, struct ompi_coll_form form)
 {
     struct ompi_coll_call call;
     int status = ompi_coll_begin(&call, kind, comm, form);
@@ -105,15 +106,16 @@ static size_t largest_block(const struct ompi_coll_side *side, int count)
 }
 
 /* Check this rank's block to itself, which an intercommunicator does not have. */
-static void check_own_block(const struct ompi_coll_call *call)
+static inline void check_own_block(const struct ompi_coll_call *call)
 {
     int rank = call->team->rank;
     ompi_coll_check_apart(call, ompi_coll_block(&call->send, rank),
                           ompi_coll_block(&call->recv, rank));
 }
 
-static int allgather(const struct ompi_coll_arguments *send, const struct ompi_coll_arguments *recv,
-                     struct ompi_comm *comm, struct ompi_coll_form form)
+static OPAL_ALWAYS_INLINE int allgather(const struct ompi_coll_arguments *send,
+                                        const struct ompi_coll_arguments *recv,
+                                        struct ompi_comm *comm, struct ompi_coll_form form)
 {
     struct ompi_coll_call call;
     int status = ompi_coll_begin(&call, OMPI_COLL_ALLGATHER, comm, form);
@@ -145,8 +147,9 @@ int ompi_allgatherv(const void *sendbuf, int64_t sendcount, MPI_Datatype sendtyp
     return allgather(SEND(sendtype, sendcount), RECV(V(recvcounts, displs, recvtype)), comm, form);
 }
 
-static int alltoall(const struct ompi_coll_arguments *send, const struct ompi_coll_arguments *recv,
-                    struct ompi_comm *comm, struct ompi_coll_form form)
+static OPAL_ALWAYS_INLINE int alltoall(const struct ompi_coll_arguments *send,
+                                       const struct ompi_coll_arguments *recv,
+                                       struct ompi_comm *comm, struct ompi_coll_form form)
 {
     struct ompi_coll_call call;
     bool even = recv->shape == OMPI_COLL_EVEN;
@@ -191,9 +194,10 @@ int ompi_alltoallw(const void *sendbuf, struct ompi_counts sendcounts, struct om
                     RECV(W(recvcounts, rdispls, recvtypes)), comm, form);
 }
 
-static int neighbours(enum ompi_coll_kind kind, const struct ompi_coll_arguments *send,
-                      const struct ompi_coll_arguments *recv, struct ompi_comm *comm,
-                      struct ompi_coll_form form)
+static OPAL_ALWAYS_INLINE int neighbours(enum ompi_coll_kind kind,
+                                         const struct ompi_coll_arguments *send,
+                                         const struct ompi_coll_arguments *recv,
+                                         struct ompi_comm *comm, struct ompi_coll_form form)
 {
     const struct ompi_topo *topo = comm->topo;
     if (!topo)

@@ -154,7 +154,7 @@ static unsigned traits_of(const struct ompi_coll_call *call)
            (team->size == 2) * OMPI_COLL_TWO_RANKS |
            (team->size <= OMPI_COLL_RANK_LIMIT) * OMPI_COLL_FEW_RANKS |
            ompi_coll_is_blocking(call) * OMPI_COLL_BLOCKING |
-           !call->schedule->form.persistent * OMPI_COLL_NOT_PERSISTENT |
+           !call->schedule->persistent * OMPI_COLL_NOT_PERSISTENT |
            !call->in_place * OMPI_COLL_NOT_IN_PLACE |
            (call->bytes <= sizeof(uint64_t)) * OMPI_COLL_ONE_WORD |
            (!reducer->op || reducer->unit <= OMPI_COLL_UNIT_LIMIT) * OMPI_COLL_SMALL_UNIT;
@@ -166,52 +166,62 @@ static bool is_within_limits(const struct ompi_coll_rule *rule, const struct omp
            (!rule->max_bytes || call->bytes <= rule->max_bytes);
 }
 
-static inline bool serves(int index, const struct ompi_coll_call *call, unsigned missing)
+/* A component that declines may serve the next call, so the choice does not last. */
+static bool serves(int index, const struct ompi_coll_call *call, unsigned missing, bool *lasts)
 {
     const struct ompi_coll_component *component = components[index];
-    if (component->needs & missing ||
-        (component->serves && !component->serves(call, &call->team->kept[index])))
+    if (component->needs & missing)
         return false;
-    call->team->chosen = index;
-    return true;
+    bool willing = !component->serves || component->serves(call, &call->team->kept[index]);
+    *lasts &= willing;
+    return willing;
 }
 
-static const struct ompi_coll_rule *choose(const struct ompi_coll_call *call, unsigned missing)
+static struct ompi_coll_choice choose(const struct ompi_coll_call *call, unsigned traits)
 {
     const struct ompi_coll_rule *rule = forced[call->kind].rule;
-    if (rule && !(rule->needs & missing) && serves(forced[call->kind].component, call, missing))
-        return rule;
+    unsigned missing = ~traits;
+    bool lasts = true;
+    int index = forced[call->kind].component;
+    if (rule && !(rule->needs & missing) && serves(index, call, missing, &lasts))
+        return (struct ompi_coll_choice){rule, call->bytes, traits, index};
     for (int i = 0; i < component_count; i++) {
         rule = components[i] ? components[i]->rules[call->kind] : NULL;
-        if (!rule || !serves(i, call, missing))
+        if (!rule || !serves(i, call, missing, &lasts))
             continue;
         for (; rule->name; rule++)
             if (!(rule->needs & missing) && is_within_limits(rule, call))
-                return rule;
+                return (struct ompi_coll_choice){rule, call->bytes, lasts ? traits : 0, i};
     }
-    return NULL;
+    return (struct ompi_coll_choice){0};
+}
+
+static OPAL_NOINLINE bool choose_anew(const struct ompi_coll_call *call, unsigned traits)
+{
+    int status = traits & unseen ? open_for(traits) : OPAL_OK;
+    if (!status) {
+        call->team->choices[call->kind] = choose(call, traits);
+        if (call->team->choices[call->kind].rule)
+            return true;
+        status = opal_fail(MPI_ERR_UNSUPPORTED_OPERATION,
+                           "no selected coll component can do this %s: allow coll/tuned",
+                           kind_names[call->kind]);
+    }
+    ompi_coll_fail(call->schedule, status);
+    return false;
 }
 
 static void plan_by_rule(const struct ompi_coll_call *call)
 {
+    const struct ompi_coll_choice *choice = &call->team->choices[call->kind];
     unsigned traits = traits_of(call);
-    int status = traits & unseen ? open_for(traits) : OPAL_OK;
-    if (status) {
-        ompi_coll_fail(call->schedule, status);
+    if ((choice->traits != traits || choice->bytes != call->bytes) && !choose_anew(call, traits))
         return;
-    }
-    const struct ompi_coll_rule *rule = choose(call, ~traits);
-    if (!rule) {
-        ompi_coll_fail(call->schedule,
-                       opal_fail(MPI_ERR_UNSUPPORTED_OPERATION,
-                                 "no selected coll component can do this %s: allow coll/tuned",
-                                 kind_names[call->kind]));
-        return;
-    }
+    call->team->chosen = choice->component;
     opal_verbose(&ompi_coll_framework, 10, "%s of %d ranks on %s: %s:%s", kind_names[call->kind],
                  call->team->size, ompi_comm_label(call->team->comm),
-                 components[call->team->chosen]->base.name, rule->name);
-    rule->plan(call);
+                 components[choice->component]->base.name, choice->rule->name);
+    choice->rule->plan(call);
 }
 
 static void plan_empty(const struct ompi_coll_call *call)

@@ -2,6 +2,8 @@
 /* Building schedules and running them. */
 #include "ompi/mca/coll/base/schedule.h"
 
+#include "ompi/p2p/transfer.h"
+
 #include <stdlib.h>
 
 enum step_kind { STEP_SEND, STEP_RECV, STEP_TASK, STEP_COPY, STEP_COMBINE };
@@ -142,7 +144,10 @@ static void add_message(const struct ompi_coll_call *call, enum step_kind kind, 
 
 void ompi_coll_send(const struct ompi_coll_call *call, int to, struct ompi_cursor data)
 {
-    add_message(call, STEP_SEND, to, &data);
+    if (!ompi_coll_may_act(call) ||
+        !ompi_comm_send_now(call->team->comm, OMPI_PLANE_COLLECTIVE,
+                            ompi_coll_member(call->team, to), call->tag, &data))
+        add_message(call, STEP_SEND, to, &data);
 }
 
 void ompi_coll_recv(const struct ompi_coll_call *call, int from, struct ompi_cursor data)
@@ -153,8 +158,13 @@ void ompi_coll_recv(const struct ompi_coll_call *call, int from, struct ompi_cur
 void ompi_coll_copy(const struct ompi_coll_call *call, struct ompi_cursor to,
                     struct ompi_cursor from)
 {
-    if (ompi_coll_same_start(to, from) && ompi_cursor_left(&to) == ompi_cursor_left(&from))
+    size_t size = ompi_cursor_left(&from), room = ompi_cursor_left(&to);
+    if (ompi_coll_same_start(to, from) && size == room)
         return;
+    if (ompi_coll_may_act(call) && size <= room) {
+        ompi_coll_move(to, from, size);
+        return;
+    }
     struct ompi_coll_step *step = add_step(call->schedule, STEP_COPY);
     step->copy.to = to;
     step->copy.from = from;
@@ -211,7 +221,7 @@ static int run_copy(struct ompi_coll_schedule *schedule, struct ompi_coll_step *
     size_t size = ompi_cursor_left(&from), room = ompi_cursor_left(&to);
     if (size > room)
         ompi_coll_fail_size(schedule, schedule->request.comm->rank, size, room);
-    ompi_cursor_copy(&to, &from, OPAL_MIN(size, room));
+    ompi_coll_move(to, from, OPAL_MIN(size, room));
     return MPI_SUCCESS;
 }
 
@@ -232,7 +242,7 @@ static struct ompi_poller poller = {.poll = poll_ready};
 static void on_step_complete(struct ompi_request *request)
 {
     struct ompi_coll_schedule *schedule = request->owner;
-    if (--schedule->pending || !schedule->form.request)
+    if (--schedule->pending || !schedule->handle)
         return;
     STAILQ_INSERT_TAIL(&ready, schedule, link);
 }
@@ -416,7 +426,8 @@ struct ompi_coll_schedule *ompi_coll_schedule_create(struct ompi_comm *comm,
         return NULL;
     ompi_comm_retain(comm);
     schedule->request.comm = comm;
-    schedule->form = form;
+    schedule->persistent = form.word % 2;
+    schedule->handle = (struct ompi_request **)(form.word - schedule->persistent);
     schedule->reducer.op = NULL;
     schedule->exact = false;
     schedule->step_count = schedule->reaped = schedule->started = schedule->arena_used = 0;
@@ -425,13 +436,13 @@ struct ompi_coll_schedule *ompi_coll_schedule_create(struct ompi_comm *comm,
 
 static int hand_over(struct ompi_coll_schedule *schedule)
 {
-    bool persistent = schedule->form.persistent;
+    bool persistent = schedule->persistent;
     schedule->request = (struct ompi_request){
         .ops = persistent ? &persistent_ops : &nonblocking_ops,
         .comm = schedule->request.comm,
         .inactive = persistent,
     };
-    *schedule->form.request = &schedule->request;
+    *schedule->handle = &schedule->request;
     return persistent ? MPI_SUCCESS : start(&schedule->request);
 }
 
@@ -447,7 +458,7 @@ int ompi_coll_schedule_submit(struct ompi_coll_schedule *schedule)
 {
     if (schedule->status)
         abandon(schedule);
-    else if (schedule->form.request)
+    else if (schedule->handle)
         return hand_over(schedule);
     else if (schedule->step_count)
         run_blocking(schedule);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Schedules: what one rank does in a collective, written down once and then run by the blocking,
  * nonblocking or persistent form. Steps start in order, and only ompi_coll_wait() holds them back.
+ * A first step that needs no waiting may be done as it is added, unless the form is persistent.
  * A schedule keeps its first failure, so those who add to it need no checks.
  */
 #pragma once
@@ -12,7 +13,8 @@
 
 struct ompi_coll_schedule {
     struct ompi_request request;
-    struct ompi_coll_form form;
+    struct ompi_request **handle; /* where the caller wants it; NULL in the blocking form */
+    bool persistent;
     struct ompi_reducer reducer; /* its op is NULL unless the call is a reduction */
     bool exact;                  /* a message that is too short is an error */
     int status;
@@ -48,7 +50,14 @@ OPAL_COLD void ompi_coll_fail_size(struct ompi_coll_schedule *schedule, int send
 
 static inline bool ompi_coll_is_blocking(const struct ompi_coll_call *call)
 {
-    return !call->schedule->form.request;
+    return !call->schedule->handle;
+}
+
+/* Whether a step that is added now would have nothing before it, and run only once. */
+static inline bool ompi_coll_may_act(const struct ompi_coll_call *call)
+{
+    const struct ompi_coll_schedule *schedule = call->schedule;
+    return !schedule->step_count && !schedule->persistent && !schedule->status;
 }
 
 /* Memory and references that last as long as the schedule. Memory is NULL after a failure. */

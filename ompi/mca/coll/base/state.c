@@ -21,7 +21,8 @@ enum {
     PERSISTENT_TAG = 1 << 30,
 };
 
-static_assert(OMPI_COLL_KINDS <= 1 << KIND_BITS, "a kind fits in a tag");
+static_assert(OMPI_COLL_KINDS - OMPI_COLL_ASIDE_TAG <= 0 && OMPI_COLL_ASIDE_TAG < 1 << KIND_BITS,
+              "a kind fits in a tag, with a bit to spare");
 
 int64_t ompi_coll_node_of(const struct ompi_comm *comm, int rank)
 {
@@ -73,7 +74,7 @@ void ompi_coll_state_destroy(struct ompi_coll_state *state)
 static void number_call(struct ompi_coll_call *call, struct ompi_comm *comm)
 {
     struct ompi_coll_state *state = comm->coll;
-    bool persistent = call->schedule->form.persistent;
+    bool persistent = call->schedule->persistent;
     call->team = &state->team;
     call->number = state->calls[persistent];
     call->tag = (int)((call->number & NUMBER_MASK) << KIND_BITS | call->kind);
@@ -91,7 +92,7 @@ int ompi_coll_begin(struct ompi_coll_call *call, enum ompi_coll_kind kind, struc
         return opal_fail_memory();
     call->kind = kind;
     call->root = 0;
-    call->in_place = false;
+    call->in_place = call->is_part = false;
     call->bytes = OMPI_COLL_UNKNOWN_BYTES;
     call->send = call->recv = (struct ompi_coll_side){0};
     number_call(call, comm);
@@ -107,6 +108,7 @@ bool ompi_coll_localise(const struct ompi_coll_call *call, struct ompi_coll_call
     }
     *local = *call;
     local->team = &comm->coll->team;
+    local->is_part = true;
     local->tag |= LOCAL_TAG;
     return true;
 }
@@ -115,7 +117,7 @@ void ompi_coll_accept(const struct ompi_coll_call *call)
 {
     if (call->schedule->status)
         return;
-    call->team->comm->coll->calls[call->schedule->form.persistent]++;
+    call->team->comm->coll->calls[call->schedule->persistent]++;
     ompi_coll_plan(call);
 }
 

@@ -7,27 +7,28 @@ static bool is_bulk(struct ompi_cursor piece)
     return !piece.type && ompi_cursor_left(&piece) > 4096;
 }
 
-static inline void write_piece(const struct ompi_sm_meeting *meeting, struct ompi_cursor piece,
-                               char *to)
+static OPAL_ALWAYS_INLINE void write_piece(const struct ompi_sm_meeting *meeting,
+                                           struct ompi_cursor piece, char *to)
 {
     size_t size = ompi_cursor_left(&piece);
     if (is_bulk(piece) && (uintptr_t)to % OPAL_CACHE_LINE == 0)
         ompi_copy_to_shared(&meeting->place->copier, to, ompi_cursor_run(&piece), size);
     else
-        ompi_cursor_pack(&piece, to, size);
+        ompi_coll_move(ompi_cursor_of_bytes(to, size), piece, size);
 }
 
-static inline void read_piece(struct ompi_cursor piece, const char *from)
+static OPAL_ALWAYS_INLINE void read_piece(struct ompi_cursor piece, const char *from)
 {
+    size_t size = ompi_cursor_left(&piece);
     if (is_bulk(piece))
-        ompi_copy_from_shared(ompi_cursor_run(&piece), from, ompi_cursor_left(&piece));
+        ompi_copy_from_shared(ompi_cursor_run(&piece), from, size);
     else
-        ompi_cursor_unpack(&piece, from, ompi_cursor_left(&piece));
+        ompi_coll_move(piece, ompi_cursor_of_bytes(from, size), size);
 }
 
 static char *own_post(const struct ompi_sm_meeting *meeting, size_t index)
 {
-    return ompi_sm_post_of(meeting, index, meeting->call.team->rank);
+    return ompi_sm_post_of(meeting, index, meeting->call->team->rank);
 }
 
 static void hear(struct ompi_sm_meeting *meeting, int first, int end)
@@ -42,18 +43,19 @@ static void hear(struct ompi_sm_meeting *meeting, int first, int end)
 static size_t offset_for(const struct ompi_sm_meeting *meeting, int poster, int reader)
 {
     int position = reader - poster - 1;
-    return (size_t)(position < 0 ? position + meeting->call.team->size : position) * meeting->piece;
+    return (size_t)(position < 0 ? position + meeting->call->team->size : position) *
+           meeting->piece;
 }
 
 static void put_own_block(struct ompi_sm_meeting *meeting, size_t index)
 {
-    write_piece(meeting, ompi_sm_piece(meeting, meeting->call.send.first, index),
+    write_piece(meeting, ompi_sm_piece(meeting, meeting->call->send.first, index),
                 own_post(meeting, index));
 }
 
 static void put_block_for_each(struct ompi_sm_meeting *meeting, size_t index)
 {
-    const struct ompi_coll_call *call = &meeting->call;
+    const struct ompi_coll_call *call = meeting->call;
     int own = call->team->rank;
     for (int rank = 0; rank < call->team->size; rank++)
         if (rank != own)
@@ -65,31 +67,33 @@ static void put_block_for_each(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_barrier(const struct ompi_coll_call *call)
 {
-    ompi_sm_meet(call, 0, 1);
+    struct ompi_sm_meeting meeting;
+    ompi_sm_prepare(&meeting, call, 0, 1);
+    ompi_sm_meet(&meeting);
 }
 
 /* The root's size may differ from this rank's. */
 static void get_from_root(struct ompi_sm_meeting *meeting, size_t index)
 {
-    read_piece(ompi_sm_piece(meeting, meeting->call.recv.first, index),
-               ompi_sm_post_of(meeting, index, meeting->call.root));
+    read_piece(ompi_sm_piece(meeting, meeting->call->recv.first, index),
+               ompi_sm_post_of(meeting, index, meeting->call->root));
 }
 
 void ompi_sm_bcast(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_meet(call, call->bytes, 1);
-    if (!meeting)
-        return;
-    hear(meeting, call->root, call->root + 1);
+    struct ompi_sm_meeting meeting;
+    ompi_sm_prepare(&meeting, call, call->bytes, 1);
+    hear(&meeting, call->root, call->root + 1);
     if (call->team->rank == call->root)
-        meeting->method.put = put_own_block;
+        meeting.method.put = put_own_block;
     else
-        meeting->method.get = get_from_root;
+        meeting.method.get = get_from_root;
+    ompi_sm_meet(&meeting);
 }
 
 static void copy_own_piece(struct ompi_sm_meeting *meeting, size_t index)
 {
-    const struct ompi_coll_call *call = &meeting->call;
+    const struct ompi_coll_call *call = meeting->call;
     if (call->in_place)
         return;
     struct ompi_cursor from = ompi_coll_block(&call->send, call->team->rank);
@@ -99,12 +103,12 @@ static void copy_own_piece(struct ompi_sm_meeting *meeting, size_t index)
                             ompi_cursor_left(&to));
     from = ompi_sm_piece(meeting, from, index);
     to = ompi_sm_piece(meeting, to, index);
-    ompi_cursor_copy(&to, &from, OPAL_MIN(ompi_cursor_left(&from), ompi_cursor_left(&to)));
+    ompi_coll_move(to, from, OPAL_MIN(ompi_cursor_left(&from), ompi_cursor_left(&to)));
 }
 
 static void get_block_from_each(struct ompi_sm_meeting *meeting, size_t index)
 {
-    const struct ompi_coll_call *call = &meeting->call;
+    const struct ompi_coll_call *call = meeting->call;
     int own = call->team->rank;
     for (int rank = 0; rank < call->team->size; rank++) {
         size_t offset = call->kind == OMPI_COLL_ALLTOALL ? offset_for(meeting, rank, own) : 0;
@@ -117,16 +121,18 @@ static void get_block_from_each(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_allgather(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_meet(call, call->bytes, 1);
-    if (meeting)
-        meeting->method = (struct ompi_sm_method){put_own_block, get_block_from_each};
+    struct ompi_sm_meeting meeting;
+    ompi_sm_prepare(&meeting, call, call->bytes, 1);
+    meeting.method = (struct ompi_sm_method){put_own_block, get_block_from_each};
+    ompi_sm_meet(&meeting);
 }
 
 void ompi_sm_alltoall(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_meet(call, call->bytes, call->team->size - 1);
-    if (meeting)
-        meeting->method = (struct ompi_sm_method){put_block_for_each, get_block_from_each};
+    struct ompi_sm_meeting meeting;
+    ompi_sm_prepare(&meeting, call, call->bytes, call->team->size - 1);
+    meeting.method = (struct ompi_sm_method){put_block_for_each, get_block_from_each};
+    ompi_sm_meet(&meeting);
 }
 
 /* Reductions, straight out of the other ranks' posts */
@@ -141,7 +147,7 @@ struct operands {
 static const char *operand(const struct operands *operands, int rank)
 {
     const struct ompi_sm_meeting *meeting = operands->meeting;
-    int own = meeting->call.team->rank;
+    int own = meeting->call->team->rank;
     if (rank == own)
         return ompi_cursor_run(&operands->own);
     return ompi_sm_post_of(meeting, operands->index, rank) +
@@ -150,7 +156,7 @@ static const char *operand(const struct operands *operands, int rank)
 
 static void combine(const struct operands *operands, const char *a, const char *b, char *out)
 {
-    struct ompi_coll_schedule *schedule = operands->meeting->call.schedule;
+    struct ompi_coll_schedule *schedule = operands->meeting->call->schedule;
     int status =
         ompi_reducer_apply_packed(&schedule->reducer, a, b, out, ompi_cursor_left(&operands->own));
     if (status)
@@ -174,49 +180,46 @@ static const char *fold(const struct operands *operands, int first, int end, cha
 static void fold_all(const struct operands *operands, char *out)
 {
     if (ompi_cursor_left(&operands->own))
-        fold(operands, 0, operands->meeting->call.team->size, out, operands->meeting->scratch);
+        fold(operands, 0, operands->meeting->call->team->size, out, operands->meeting->scratch);
 }
 
 static char *output_piece(const struct ompi_sm_meeting *meeting, size_t index)
 {
-    return ompi_coll_output(&meeting->call) + index * meeting->piece;
+    return ompi_coll_output(meeting->call) + index * meeting->piece;
 }
 
 /* A meeting with the memory to fold in. */
-static struct ompi_sm_meeting *meet_to_reduce(const struct ompi_coll_call *call, size_t bytes,
-                                              int pieces_per_post)
+static void prepare_to_reduce(struct ompi_sm_meeting *meeting, const struct ompi_coll_call *call,
+                              size_t bytes, int pieces_per_post)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_meet(call, bytes, pieces_per_post);
-    if (!meeting)
-        return NULL;
+    ompi_sm_prepare(meeting, call, bytes, pieces_per_post);
     size_t levels = call->team->size > 2 ? 33 - (size_t)__builtin_clz(call->team->size - 1) : 0;
     meeting->scratch = ompi_coll_scratch(call, levels * meeting->piece);
-    return meeting;
 }
 
 static void get_whole(struct ompi_sm_meeting *meeting, size_t index)
 {
     struct operands operands = {meeting, index,
-                                ompi_sm_piece(meeting, meeting->call.send.first, index)};
+                                ompi_sm_piece(meeting, meeting->call->send.first, index)};
     fold_all(&operands, output_piece(meeting, index));
 }
 
 /* Whoever wants the result works it out alone. */
 void ompi_sm_reduce_whole(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = meet_to_reduce(call, call->bytes, 1);
-    if (!meeting)
-        return;
+    struct ompi_sm_meeting meeting;
+    prepare_to_reduce(&meeting, call, call->bytes, 1);
     bool to_all = call->kind == OMPI_COLL_ALLREDUCE, root = call->team->rank == call->root;
-    meeting->method.put = to_all || !root ? put_own_block : NULL;
-    meeting->method.get = to_all || root ? get_whole : NULL;
-    if (!meeting->method.get && meeting->rounds == 1)
-        hear(meeting, 0, 0);
+    meeting.method.put = to_all || !root ? put_own_block : NULL;
+    meeting.method.get = to_all || root ? get_whole : NULL;
+    if (!meeting.method.get && meeting.rounds == 1)
+        hear(&meeting, 0, 0);
+    ompi_sm_meet(&meeting);
 }
 
 static void get_own_block(struct ompi_sm_meeting *meeting, size_t index)
 {
-    const struct ompi_coll_call *call = &meeting->call;
+    const struct ompi_coll_call *call = meeting->call;
     struct ompi_cursor own = ompi_coll_block(&call->send, call->team->rank);
     struct operands operands = {meeting, index, ompi_sm_piece(meeting, own, index), true};
     fold_all(&operands, output_piece(meeting, index));
@@ -224,9 +227,10 @@ static void get_own_block(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_reduce_scatter(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = meet_to_reduce(call, call->bytes, call->team->size - 1);
-    if (meeting)
-        meeting->method = (struct ompi_sm_method){put_block_for_each, get_own_block};
+    struct ompi_sm_meeting meeting;
+    prepare_to_reduce(&meeting, call, call->bytes, call->team->size - 1);
+    meeting.method = (struct ompi_sm_method){put_block_for_each, get_own_block};
+    ompi_sm_meet(&meeting);
 }
 
 /* Shared work: the ranks take turns along the vector, a piece each. A post has the operands for the
@@ -235,12 +239,12 @@ void ompi_sm_reduce_scatter(const struct ompi_coll_call *call)
 static struct ompi_cursor share_of(const struct ompi_sm_meeting *meeting, struct ompi_cursor vector,
                                    size_t index, int rank)
 {
-    return ompi_sm_piece(meeting, vector, index * (size_t)meeting->call.team->size + (size_t)rank);
+    return ompi_sm_piece(meeting, vector, index * (size_t)meeting->call->team->size + (size_t)rank);
 }
 
 static void put_shares(struct ompi_sm_meeting *meeting, size_t index)
 {
-    const struct ompi_coll_call *call = &meeting->call;
+    const struct ompi_coll_call *call = meeting->call;
     int own = call->team->rank;
     for (int rank = 0; rank < call->team->size; rank++) {
         char *to = own_post(meeting, index) + offset_for(meeting, own, rank);
@@ -257,7 +261,7 @@ static void put_shares(struct ompi_sm_meeting *meeting, size_t index)
 
 static void get_shares(struct ompi_sm_meeting *meeting, size_t index)
 {
-    const struct ompi_coll_call *call = &meeting->call;
+    const struct ompi_coll_call *call = meeting->call;
     for (int rank = 0; index >= meeting->lead && rank < call->team->size; rank++)
         read_piece(share_of(meeting, call->recv.first, index - meeting->lead, rank),
                    ompi_sm_post_of(meeting, index, rank) + offset_for(meeting, rank, rank));
@@ -267,20 +271,20 @@ void ompi_sm_reduce_shared(const struct ompi_coll_call *call)
 {
     size_t unit = call->schedule->reducer.unit, ranks = (size_t)call->team->size;
     size_t share = OPAL_ROUND_UP(call->bytes, ranks * unit) / ranks;
-    struct ompi_sm_meeting *meeting = meet_to_reduce(call, share, call->team->size);
-    if (!meeting)
-        return;
-    meeting->lead = OPAL_MIN(meeting->rounds, OMPI_SM_LEAD);
-    meeting->rounds += meeting->lead;
-    meeting->method.put = put_shares;
+    struct ompi_sm_meeting meeting;
+    prepare_to_reduce(&meeting, call, share, call->team->size);
+    meeting.lead = OPAL_MIN(meeting.rounds, OMPI_SM_LEAD);
+    meeting.rounds += meeting.lead;
+    meeting.method.put = put_shares;
     if (call->kind == OMPI_COLL_ALLREDUCE || call->team->rank == call->root)
-        meeting->method.get = get_shares;
+        meeting.method.get = get_shares;
+    ompi_sm_meet(&meeting);
 }
 
 /* The lower ranks count in aligned blocks, nearest first, as they do in a scan by messages. */
 static void get_prefix(struct ompi_sm_meeting *meeting, size_t index)
 {
-    const struct ompi_coll_call *call = &meeting->call;
+    const struct ompi_coll_call *call = meeting->call;
     struct operands operands = {meeting, index, ompi_sm_piece(meeting, call->send.first, index)};
     const char *result = call->kind == OMPI_COLL_SCAN ? ompi_cursor_run(&operands.own) : NULL;
     char *out = output_piece(meeting, index), *spare = meeting->scratch;
@@ -296,11 +300,11 @@ static void get_prefix(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_scan(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = meet_to_reduce(call, call->bytes, 1);
-    if (!meeting)
-        return;
-    meeting->method.put = call->team->rank < call->team->size - 1 ? put_own_block : NULL;
-    meeting->method.get = get_prefix;
-    if (meeting->rounds == 1)
-        hear(meeting, 0, call->team->rank);
+    struct ompi_sm_meeting meeting;
+    prepare_to_reduce(&meeting, call, call->bytes, 1);
+    meeting.method.put = call->team->rank < call->team->size - 1 ? put_own_block : NULL;
+    meeting.method.get = get_prefix;
+    if (meeting.rounds == 1)
+        hear(&meeting, 0, call->team->rank);
+    ompi_sm_meet(&meeting);
 }

@@ -4,6 +4,9 @@
 
 #include "ompi/progress/sleep.h"
 
+/* Ranks that do not all hear each other can be rounds apart, so they fetch notes this far ahead. */
+enum { FORESIGHT = 3 };
+
 /* The places that have meetings. */
 static LIST_HEAD(, ompi_sm_place) places;
 static bool polling;
@@ -14,7 +17,7 @@ static void divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per
     meeting->piece = bytes;
     meeting->rounds = 1;
     if (bytes > OMPI_SM_MAX_POST || bytes * count > OMPI_SM_MAX_POST) {
-        const struct ompi_reducer *reducer = &meeting->call.schedule->reducer;
+        const struct ompi_reducer *reducer = &meeting->call->schedule->reducer;
         size_t unit = reducer->op ? reducer->unit : 1;
         if (OPAL_CACHE_LINE % unit == 0)
             unit = OPAL_CACHE_LINE;
@@ -44,6 +47,20 @@ static bool has_room(struct ompi_sm_meeting *meeting)
     return true;
 }
 
+static bool hears_all(const struct ompi_sm_meeting *meeting)
+{
+    return meeting->heard_end - meeting->heard_first == meeting->call->team->size;
+}
+
+static void prefetch_to_write(const void *line)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)line)); /* which the compiler would not assume */
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 /* Nothing follows the first round until the ranks have compared their sizes in it. */
 static bool post_next(struct ompi_sm_meeting *meeting)
 {
@@ -56,9 +73,11 @@ static bool post_next(struct ompi_sm_meeting *meeting)
         meeting->method.put(meeting, meeting->posted);
     struct ompi_sm_note *note = ompi_sm_note(place, ++place->posted, place->team->rank);
     note->purpose = meeting->purpose;
-    note->bytes = meeting->call.bytes;
+    note->bytes = meeting->call->bytes;
     atomic_store_explicit(&note->round, place->posted, memory_order_release);
     ompi_sm_announce(place);
+    if (!hears_all(meeting))
+        prefetch_to_write(ompi_sm_note(place, place->posted + FORESIGHT, place->team->rank));
     meeting->posted++;
     meeting->laggard = OMPI_SM_NOBODY;
     return true;
@@ -68,7 +87,7 @@ static bool has_arrived(const struct ompi_sm_meeting *meeting, int rank)
 {
     uint32_t round = meeting->first_round + (uint32_t)meeting->read;
     const struct ompi_sm_note *note = ompi_sm_note(meeting->place, round, rank);
-    return rank == meeting->call.team->rank ||
+    return rank == meeting->call->team->rank ||
            (atomic_load_explicit(&note->round, memory_order_acquire) == round &&
             note->purpose == meeting->purpose);
 }
@@ -78,7 +97,7 @@ static bool has_arrived(const struct ompi_sm_meeting *meeting, int rank)
  */
 static bool compare_sizes(struct ompi_sm_meeting *meeting)
 {
-    const struct ompi_coll_call *call = &meeting->call;
+    const struct ompi_coll_call *call = meeting->call;
     for (int rank = meeting->heard_first; rank < meeting->heard_end; rank++) {
         if (rank == call->team->rank)
             continue;
@@ -95,11 +114,6 @@ static bool compare_sizes(struct ompi_sm_meeting *meeting)
     return true;
 }
 
-static bool hears_all(const struct ompi_sm_meeting *meeting)
-{
-    return meeting->heard_end - meeting->heard_first == meeting->call.team->size;
-}
-
 static bool read_next(struct ompi_sm_meeting *meeting)
 {
     if (meeting->read == meeting->posted)
@@ -109,6 +123,9 @@ static bool read_next(struct ompi_sm_meeting *meeting)
         __builtin_prefetch(ompi_sm_post_of(meeting, meeting->read, meeting->missing));
         if (!has_arrived(meeting, meeting->missing))
             return false;
+        if (!meeting->started && !hears_all(meeting))
+            __builtin_prefetch(
+                ompi_sm_note(meeting->place, meeting->place->posted + FORESIGHT, meeting->missing));
     }
     if ((meeting->read || compare_sizes(meeting)) && meeting->method.get)
         meeting->method.get(meeting, meeting->read);
@@ -121,16 +138,26 @@ static bool read_next(struct ompi_sm_meeting *meeting)
     return true;
 }
 
-/* Take a place's meetings as far as they go. Returns whether anything happened. */
+/* Take the first meeting of a place as far as it goes. Returns whether anything happened. */
+static bool proceed(struct ompi_sm_meeting *meeting)
+{
+    bool moved = false;
+    if (!meeting->posted) {
+        meeting->first_round = meeting->place->posted + 1;
+        meeting->missing = meeting->heard_end - 1;
+    }
+    while (meeting->read < meeting->rounds && post_next(meeting) | read_next(meeting))
+        moved = true;
+    return moved;
+}
+
+/* The same for all of them. */
 static bool hold_meetings(struct ompi_sm_place *place)
 {
     bool moved = false;
     struct ompi_sm_meeting *meeting;
     while ((meeting = TAILQ_FIRST(&place->meetings)) && meeting->started) {
-        if (!meeting->posted)
-            meeting->first_round = place->posted + 1;
-        while (post_next(meeting) | read_next(meeting))
-            moved = true;
+        moved |= proceed(meeting);
         if (meeting->read < meeting->rounds)
             break;
         TAILQ_REMOVE(&place->meetings, meeting, link);
@@ -181,24 +208,27 @@ static bool ask_to_be_woken(void)
     struct ompi_sm_place *place;
     LIST_FOREACH(place, &places, link)
         ompi_sm_await(place, awaited_rank(place),
-                      ompi_coll_is_blocking(&TAILQ_FIRST(&place->meetings)->call));
+                      ompi_coll_is_blocking(TAILQ_FIRST(&place->meetings)->call));
     return true;
+}
+
+static void keep_polling(void)
+{
+    if (!polling)
+        ompi_poller_add(&poller);
+    polling = true;
+    if (OPAL_UNLIKELY(ompi_threaded))
+        ompi_sleep_interrupt(); /* a thread that sleeps has not asked to be woken for this */
 }
 
 static int start(struct ompi_request *request)
 {
     struct ompi_sm_meeting *meeting = OPAL_CONTAINER_OF(request, struct ompi_sm_meeting, request);
     meeting->started = true;
-    meeting->missing = meeting->heard_end - 1;
     if (meeting == TAILQ_FIRST(&meeting->place->meetings))
         hold_meetings(meeting->place);
-    if (request->complete)
-        return MPI_SUCCESS;
-    if (!polling)
-        ompi_poller_add(&poller);
-    polling = true;
-    if (OPAL_UNLIKELY(ompi_threaded))
-        ompi_sleep_interrupt(); /* a thread that sleeps has not asked to be woken for this */
+    if (!request->complete)
+        keep_polling();
     return MPI_SUCCESS;
 }
 
@@ -230,16 +260,11 @@ static void describe(const struct ompi_request *request, struct ompi_wait_report
 static const struct ompi_request_ops ops = {
     .start = start, .destroy = destroy, .describe = describe};
 
-struct ompi_sm_meeting *ompi_sm_meet(const struct ompi_coll_call *call, size_t bytes,
-                                     int pieces_per_post)
+void ompi_sm_prepare(struct ompi_sm_meeting *meeting, const struct ompi_coll_call *call,
+                     size_t bytes, int pieces_per_post)
 {
-    struct ompi_sm_place *place = ompi_coll_kept(call);
-    struct ompi_sm_meeting *meeting = ompi_coll_scratch(call, sizeof *meeting);
-    if (!meeting)
-        return NULL;
-    meeting->request = (struct ompi_request){.ops = &ops};
-    meeting->place = place;
-    meeting->call = *call;
+    meeting->place = ompi_coll_kept(call);
+    meeting->call = call;
     meeting->method = (struct ompi_sm_method){0};
     meeting->heard_first = 0;
     meeting->heard_end = call->team->size;
@@ -249,11 +274,49 @@ struct ompi_sm_meeting *ompi_sm_meet(const struct ompi_coll_call *call, size_t b
     meeting->posted = meeting->read = 0;
     meeting->laggard = OMPI_SM_NOBODY;
     divide(meeting, bytes, pieces_per_post);
+}
 
-    if (!ompi_coll_task(call, &meeting->request))
-        return NULL;
+static void enqueue(struct ompi_sm_meeting *meeting)
+{
+    struct ompi_sm_place *place = meeting->place;
+    meeting->request = (struct ompi_request){.ops = &ops};
     if (TAILQ_EMPTY(&place->meetings))
         LIST_INSERT_HEAD(&places, place, link);
     TAILQ_INSERT_TAIL(&place->meetings, meeting, link);
-    return meeting;
+}
+
+static void hold_now(struct ompi_sm_meeting *meeting)
+{
+    proceed(meeting);
+    if (meeting->read == meeting->rounds)
+        return;
+    meeting->started = true;
+    enqueue(meeting);
+    keep_polling();
+    ompi_request_await(&meeting->request);
+}
+
+static void hold_later(const struct ompi_sm_meeting *meeting)
+{
+    struct {
+        struct ompi_sm_meeting meeting;
+        struct ompi_coll_call call;
+    } *copy = ompi_coll_scratch(meeting->call, sizeof *copy);
+    if (!copy || !ompi_coll_task(meeting->call, &copy->meeting.request))
+        return;
+    copy->call = *meeting->call;
+    copy->meeting = *meeting;
+    copy->meeting.call = &copy->call;
+    enqueue(&copy->meeting);
+}
+
+/* A failure now would end the planning of the call that this one is part of. */
+void ompi_sm_meet(struct ompi_sm_meeting *meeting)
+{
+    const struct ompi_coll_call *call = meeting->call;
+    if (ompi_coll_is_blocking(call) && ompi_coll_may_act(call) && !call->is_part &&
+        TAILQ_EMPTY(&meeting->place->meetings))
+        hold_now(meeting);
+    else
+        hold_later(meeting);
 }

@@ -16,7 +16,7 @@ struct ompi_sm_meeting {
     struct ompi_request request;
     struct ompi_sm_place *place;
     TAILQ_ENTRY(ompi_sm_meeting) link;
-    struct ompi_coll_call call;
+    const struct ompi_coll_call *call;
 
     /* For the algorithm to set or adjust. */
     struct ompi_sm_method method; /* either part may be NULL */
@@ -34,11 +34,14 @@ struct ompi_sm_meeting {
     int laggard;         /* a rank that holds up the next post, or OMPI_SM_NOBODY */
 };
 
-/* Add a meeting to the call's schedule, in which this rank hears all. It has the rounds for blocks
- * of that many bytes, where a post holds a piece of each of several. NULL when memory has run out.
+/* Set up a meeting in which this rank hears all. It has the rounds for blocks of that many bytes,
+ * where a post holds a piece of each of several.
  */
-struct ompi_sm_meeting *ompi_sm_meet(const struct ompi_coll_call *call, size_t bytes,
-                                     int pieces_per_post);
+void ompi_sm_prepare(struct ompi_sm_meeting *meeting, const struct ompi_coll_call *call,
+                     size_t bytes, int pieces_per_post);
+
+/* Hold the meeting now if the call allows that, or else add a copy of it to the schedule. */
+void ompi_sm_meet(struct ompi_sm_meeting *meeting);
 
 /* The data that a rank posts in a round of the meeting. */
 static inline char *ompi_sm_post_of(const struct ompi_sm_meeting *meeting, size_t index, int rank)

@@ -72,6 +72,7 @@ static bool confer(const struct ompi_coll_call *call, enum ompi_coll_kind kind, 
                    size_t size)
 {
     struct ompi_coll_call part = ompi_coll_part(call, kind, call->team, 0);
+    part.tag |= OMPI_COLL_ASIDE_TAG;
     part.schedule = ompi_coll_schedule_create(call->team->comm, OMPI_BLOCKING);
     int status = part.schedule ? MPI_SUCCESS : opal_fail_memory();
     if (!status) {
