@@ -118,6 +118,8 @@ static void learn_layout(struct partitioned *self, const MPI_Status *status)
     size_t size = self->layout.parts * self->layout.part_size;
     self->request.status = (MPI_Status){status->MPI_SOURCE, status->MPI_TAG};
     ompi_status_set_bytes(&self->request.status, (int64_t)size);
+    if (self->rank == MPI_PROC_NULL)
+        return; /* no layout has come, so there are no parts and no context */
     if (size > self->data.size)
         self->fault = MPI_ERR_TRUNCATE;
     else if (!(self->context = ompi_context_get(self->layout.context)) || make_parts(self, NULL))
@@ -197,6 +199,10 @@ int ompi_partitioned_init(enum ompi_mode mode, const void *buffer, int partition
                           struct ompi_datatype *type, int rank, int tag, struct ompi_comm *comm,
                           struct ompi_request **request)
 {
+    if (__builtin_mul_overflow(count * type->size, partitions, &(int64_t){0}) ||
+        __builtin_mul_overflow(count, partitions, &(int64_t){0}))
+        return opal_fail(MPI_ERR_COUNT, "%d partitions of %lld elements are more than memory holds",
+                         partitions, (long long)count);
     struct partitioned *self = malloc(sizeof *self);
     if (!self)
         return opal_fail_memory();

@@ -39,6 +39,33 @@ static void transfer(int send_parts, int receive_parts, int size)
     free(in);
 }
 
+/* As at the edges of a grid. */
+static void without_peers(void)
+{
+    enum { EDGES = 4 };
+    MPI_Request requests[EDGES];
+    MPI_Status statuses[EDGES];
+    char bytes[2];
+    for (int i = 0; i < EDGES; i++)
+        MPI_Precv_init(bytes, 2, 1, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_WORLD, MPI_INFO_NULL,
+                       &requests[i]);
+    MPI_Startall(EDGES, requests);
+    MPI_Waitall(EDGES, requests, statuses);
+    for (int i = 0; i < EDGES; i++) {
+        check_status(&statuses[i], MPI_PROC_NULL, MPI_ANY_TAG, 0);
+        MPI_Request_free(&requests[i]);
+    }
+}
+
+static void too_large(void)
+{
+    MPI_Request request;
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Psend_init_c(&request, 16, (MPI_Count)1 << 58, MPI_INT, 0, 0, MPI_COMM_SELF,
+                                 MPI_INFO_NULL, &request),
+                MPI_ERR_COUNT);
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -46,5 +73,7 @@ int main(void)
     transfer(4, 6, 1200);
     transfer(1000, 2, 8000);
     transfer(2, 8, 1 << 21);
+    without_peers();
+    too_large();
     MPI_Finalize();
 }
