@@ -29,6 +29,13 @@ const struct ompi_comm *ompi_comm_next(const struct ompi_comm *comm)
     return next ? &next->comm : NULL;
 }
 
+struct ompi_comm *ompi_comm_find(uint64_t id)
+{
+    struct entry *entry;
+    HASH_FIND(hh, live, &id, sizeof id, entry);
+    return entry && entry->comm.handed_out ? &entry->comm : NULL;
+}
+
 static int add_entry(uint64_t id, struct entry **added)
 {
     struct entry *entry;

@@ -32,6 +32,9 @@ static inline uint64_t ompi_id_next(struct ompi_comm *parent)
     return ompi_id_mix(parent->endpoint.id, ++parent->creations);
 }
 
+/* The communicator with that identity, if the program still has its handle. Else NULL. */
+struct ompi_comm *ompi_comm_find(uint64_t id);
+
 /* One that no process has had before. */
 uint64_t ompi_id_invent(void);
 

@@ -3,6 +3,7 @@
 #include "ompi/dpm/dpm.h"
 
 #include "ompi/communicator/calls.h"
+#include "ompi/communicator/identity.h"
 #include "ompi/dpm/socket.h"
 #include "ompi/mca/coll/coll.h"
 #include "ompi/runtime/rte.h"
@@ -30,9 +31,7 @@ int ompi_dpm_meet_parents(void)
 
 int ompi_comm_get_parent(struct ompi_comm **parent)
 {
-    for (const struct ompi_comm *comm = NULL; parent_id && (comm = ompi_comm_next(comm));)
-        if (comm->endpoint.id == parent_id && comm->handed_out)
-            *parent = ompi_comm_from(comm->handle);
+    *parent = parent_id ? ompi_comm_find(parent_id) : NULL;
     return OPAL_OK;
 }
 

@@ -2,15 +2,21 @@
 /* Starting and ending MPI_T, and what all its parts need. */
 #include "ompi/mpit/mpit.h"
 
+#include "ompi/progress/lock.h"
+
 #include <stdio.h>
 #include <string.h>
 
 int ompi_t_users;
 
-/* Every call takes the library's lock, so any thread level can be granted. */
+/* These calls always take the library's lock. For a tool with threads of its own, which reads what
+ * the program's calls change, those must take it too.
+ */
 int ompi_t_init(int required, int *provided)
 {
     OMPI_T_PUT(provided, required);
+    if (required >= MPI_THREAD_SERIALIZED)
+        ompi_threaded = true;
     ompi_t_users++;
     return MPI_SUCCESS;
 }

@@ -2,6 +2,7 @@
 /* Performance variables. The library counts all the time, and a handle keeps differences. */
 #include "ompi/mpit/mpit.h"
 
+#include "ompi/communicator/identity.h"
 #include "ompi/p2p/transfer.h"
 #include "ompi/progress/sleep.h"
 
@@ -62,7 +63,7 @@ static const struct pvar pvars[] = {
 
 struct meter {
     const struct pvar *pvar;
-    MPI_Comm comm;
+    uint64_t comm_id; /* of a level; the program may free that communicator */
     bool started;
     uint64_t value; /* until it was last started or set */
     uint64_t base;  /* the library's count at that time */
@@ -187,12 +188,14 @@ int ompi_t_pvar_open(MPI_T_pvar_session session, int index, void *object, MPI_T_
         return MPI_T_ERR_INVALID_SESSION;
     if (!pvar)
         return MPI_T_ERR_INVALID_INDEX;
-    if (!handle || (is_level(pvar) && !(object && ompi_comm_from(*(MPI_Comm *)object))))
+    const struct ompi_comm *comm =
+        is_level(pvar) && object ? ompi_comm_from(*(MPI_Comm *)object) : NULL;
+    if (!handle || (is_level(pvar) && !comm))
         return MPI_T_ERR_INVALID;
     struct meter *meter = malloc(sizeof *meter);
     if (!meter)
         return MPI_T_ERR_MEMORY;
-    *meter = (struct meter){pvar, is_level(pvar) ? *(MPI_Comm *)object : MPI_COMM_NULL};
+    *meter = (struct meter){pvar, comm ? comm->endpoint.id : 0};
     LL_PREPEND(session_of(session)->meters, meter);
     *handle = (MPI_T_pvar_handle)meter;
     OMPI_T_PUT(count, 1);
@@ -245,7 +248,7 @@ int ompi_t_pvar_act(enum ompi_t_action action, MPI_T_pvar_session session, MPI_T
 
 static int read_level(const struct meter *meter, unsigned long long *value)
 {
-    struct ompi_comm *comm = ompi_comm_from(meter->comm);
+    struct ompi_comm *comm = ompi_comm_find(meter->comm_id);
     if (comm)
         *value = meter->pvar->read(comm);
     return comm ? MPI_SUCCESS : MPI_T_ERR_NOT_ACCESSIBLE;

@@ -25,7 +25,7 @@ void ompi_lock_acquire(void)
     if (held++)
         return;
     pthread_mutex_lock(&mutex);
-    ompi_lock_calls++;
+    ompi_lock_calls += ompi_threaded; /* else the caller is no thread that makes progress */
 }
 
 void ompi_lock_release(void)
@@ -61,7 +61,11 @@ bool ompi_lock_wait(uint64_t nanoseconds)
     const char *call = ompi_current_call;
     uint64_t end = opal_now_ns() + nanoseconds;
     struct timespec limit = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
+    if (!held) /* in a call that began before ompi_threaded was set */
+        pthread_mutex_lock(&mutex);
     bool woken = pthread_cond_clockwait(&notified, &mutex, CLOCK_MONOTONIC, &limit) == 0;
+    if (!held)
+        pthread_mutex_unlock(&mutex);
     ompi_current_call = call;
     return woken;
 }
