@@ -34,6 +34,7 @@ EVERY_WAY = {
     "coll/same_bits", "comm/inter", "comm/create", "environment/sessions",
     "rma/model", "rma/busy_target", "rma/contention",
 }
+ON_NODES_TOO = {"io/views", "io/files", "dpm/spawn", "dpm/ports"}
 SAMPLE_RANKS = 6  # the combination that runs again is the first with about this many
 at_end = contextlib.ExitStack()
 
@@ -97,8 +98,9 @@ class MpiProgram(pytest.File):
         sample = max(listed, key=lambda settings: -abs(int(settings["ranks"]) - SAMPLE_RANKS))
         if sample["ranks"] == "1":
             return listed
-        everywhere = f"{self.path.parent.name}/{self.path.stem}" in EVERY_WAY
-        ways = ["tcp", "ofi", "nodes"] if everywhere else ["tcp"]
+        program = f"{self.path.parent.name}/{self.path.stem}"
+        ways = (["tcp", "ofi", "nodes"] if program in EVERY_WAY
+                else ["tcp", "nodes"] if program in ON_NODES_TOO else ["tcp"])
         return listed + [{**sample, "over": way} for way in ways]
 
     def collect(self):

@@ -3,26 +3,10 @@
  * need little memory, most of the buffer is one window of zeros, mapped over and over.
  */
 // run: ranks=2 limit=180 coll_base_busy_after=1
-#include "test/support/check.h"
-
-#include <sys/mman.h>
-#include <unistd.h>
+#include "test/support/folded.h"
 
 enum { WINDOW = 1 << 20, WINDOWS = 3 * 1024 + 1, MARKED = 256 /* one window in so many */ };
 static const MPI_Count length = (MPI_Count)WINDOWS * WINDOW;
-
-static uint8_t *map_buffer(void)
-{
-    uint8_t *bytes = mmap(NULL, length, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    int zeros = memfd_create("zeros", 0);
-    CHECK(bytes != MAP_FAILED && ftruncate(zeros, WINDOW) == 0);
-    for (size_t i = 0; i < WINDOWS; i++)
-        CHECK(i % MARKED == 0 ||
-              mmap(bytes + i * WINDOW, WINDOW, PROT_READ | PROT_WRITE,
-                   MAP_SHARED | MAP_FIXED | MAP_POPULATE, zeros, 0) != MAP_FAILED);
-    return bytes;
-}
 
 static void check_marks(const uint8_t *bytes, int factor)
 {
@@ -35,7 +19,7 @@ static void check_marks(const uint8_t *bytes, int factor)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    uint8_t *bytes = map_buffer();
+    uint8_t *bytes = map_folded(WINDOW, WINDOWS, MARKED);
     for (size_t i = 0; rank_in(MPI_COMM_WORLD) == 0 && i < WINDOWS; i += MARKED)
         bytes[(i + 1) * WINDOW - 1] = (uint8_t)(1 + i / MARKED);
     MPI_Bcast_c(bytes, length, MPI_BYTE, 0, MPI_COMM_WORLD);

@@ -3,10 +3,7 @@
  * reads one block over and over, and the receiver maps one window over and over.
  */
 // run: ranks=2 limit=180
-#include "test/support/check.h"
-
-#include <sys/mman.h>
-#include <unistd.h>
+#include "test/support/folded.h"
 
 enum { BLOCK = 1 << 20, WINDOW = 4 * BLOCK, BLOCKS = 3 * 1024 + 4, WORDS = BLOCK / sizeof(int) };
 static const MPI_Count total = (MPI_Count)BLOCKS * BLOCK;
@@ -32,23 +29,9 @@ static void send_blocks(void)
     free(words);
 }
 
-/* Only the first and last windows have memory of their own. */
-static char *map_buffer(void)
-{
-    char *buffer = mmap(NULL, total, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    int window = memfd_create("window", 0);
-    CHECK(buffer != MAP_FAILED && window >= 0 && ftruncate(window, WINDOW) == 0);
-    for (MPI_Count at = WINDOW; at < total - WINDOW; at += WINDOW)
-        CHECK(mmap(buffer + at, WINDOW, PROT_READ | PROT_WRITE,
-                   MAP_SHARED | MAP_FIXED | MAP_POPULATE, window, 0) != MAP_FAILED);
-    close(window);
-    return buffer;
-}
-
 static void receive_blocks(void)
 {
-    int(*blocks)[WORDS] = (void *)map_buffer(), count;
+    int(*blocks)[WORDS] = map_folded(WINDOW, total / WINDOW, total / WINDOW - 1), count;
     MPI_Datatype type;
     MPI_Status status;
     MPI_Count elements;

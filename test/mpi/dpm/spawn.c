@@ -10,6 +10,18 @@ enum { LONG = 1 << 20 };
 
 static char program[PATH_MAX];
 
+static void put_to_next(MPI_Comm all)
+{
+    int rank = rank_in(all), size = size_of(all), *cell;
+    MPI_Win win;
+    MPI_Win_allocate(sizeof *cell, 1, MPI_INFO_NULL, all, &cell, &win);
+    MPI_Win_fence(0, win);
+    MPI_Put(&rank, 1, MPI_INT, (rank + 1) % size, 0, 1, MPI_INT, win);
+    MPI_Win_fence(0, win);
+    CHECK_EQ(*cell, (rank + size - 1) % size);
+    MPI_Win_free(&win);
+}
+
 static void exercise(MPI_Comm inter, int high)
 {
     static char bytes[LONG];
@@ -22,6 +34,7 @@ static void exercise(MPI_Comm inter, int high)
     MPI_Sendrecv_replace(bytes, LONG, MPI_BYTE, (rank + size - 1) % size, 0, next, 0, all,
                          MPI_STATUS_IGNORE);
     check_pattern(bytes, LONG, next);
+    put_to_next(all);
     MPI_Comm_free(&all);
 }
 

@@ -1,35 +1,19 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A put, an accumulate and a get of 3 GiB each. */
 // run: ranks=2 limit=200 osc=sm,am|am
-#include "test/support/check.h"
+#include "test/support/folded.h"
 
 #include <stdbool.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { SLICE = 1 << 20, SLICES = 3 << 10, REAL_EVERY = 83 };
 
 static const MPI_Count size = (MPI_Count)SLICE * SLICES;
 
-/* Fresh memory is slow to come by, so only some slices are real, the first and last among them. */
-static unsigned char *map_folded(void)
-{
-    int both = PROT_READ | PROT_WRITE, fd = memfd_create("slice", 0);
-    unsigned char *memory = mmap(NULL, size, both, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(memory != MAP_FAILED && fd >= 0 && ftruncate(fd, SLICE) == 0);
-    for (size_t i = 0; i < SLICES; i++)
-        CHECK(i % REAL_EVERY == 0 ||
-              mmap(memory + i * SLICE, SLICE, both, MAP_SHARED | MAP_FIXED | MAP_POPULATE, fd, 0) !=
-                  MAP_FAILED);
-    close(fd);
-    return memory;
-}
-
 int main(void)
 {
     MPI_Init(NULL, NULL);
     bool origin = rank_in(MPI_COMM_WORLD) == 0;
-    unsigned char *memory = map_folded();
+    unsigned char *memory = map_folded(SLICE, SLICES, REAL_EVERY);
     MPI_Win win;
     MPI_Win_create_c(memory, size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     if (origin) {
