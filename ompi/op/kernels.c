@@ -31,6 +31,8 @@
 /* A row of the tables below has one kernel for each instruction set. */
 #define SCALAR(name, T, formula) KERNEL(name, T, formula, , )
 #ifdef __x86_64__
+#include <sys/platform/x86.h>
+
 #define FOR(features) __attribute__((target(features)))
 #define VECTOR(name, T, formula)                                    \
     KERNEL(name, T, formula, , INDEPENDENT_TURNS)                   \
@@ -46,13 +48,24 @@
     }
 enum { INSTRUCTION_SETS = 3 };
 
-/* Processors before VBMI2 slow their clock when they use AVX-512, so they stay with AVX2. */
+/* Processors before VBMI2 slow their clock when they use AVX-512, so they stay with AVX2.
+ * glibc has asked the processor already. The compiler's builtins would ask again in every rank,
+ * which is slow in a virtual machine.
+ */
+static int best_instruction_set(void)
+{
+    if (CPU_FEATURE_ACTIVE(AVX512_VBMI2) && CPU_FEATURE_ACTIVE(AVX512BW) &&
+        CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(AVX512VL))
+        return 2;
+    return CPU_FEATURE_ACTIVE(AVX2) ? 1 : 0;
+}
+
 static int instruction_set(void)
 {
-    if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
-        return 2;
-    return __builtin_cpu_supports("avx2") ? 1 : 0;
+    static _Atomic int known = -1;
+    if (known < 0)
+        known = best_instruction_set();
+    return known;
 }
 #else
 #define VECTOR(name, T, formula) KERNEL(name, T, formula, , INDEPENDENT_TURNS)

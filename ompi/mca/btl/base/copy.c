@@ -20,10 +20,11 @@ enum {
 
 #if defined(__x86_64__)
 #include <immintrin.h>
+#include <sys/platform/x86.h>
 
 static bool has_choice(void)
 {
-    return __builtin_cpu_supports("avx2");
+    return CPU_FEATURE_ACTIVE(AVX2);
 }
 
 __attribute__((target("avx2"))) static void copy_vectors(char *to, const char *from, size_t size,
