@@ -62,6 +62,8 @@ static inline int flush(struct ompi_win *win, int rank, bool remotely)
         return win->osc->flush(win, rank, remotely);
     if (remotely)
         atomic_thread_fence(memory_order_seq_cst);
+    else
+        atomic_thread_fence(memory_order_acquire);
     return MPI_SUCCESS;
 }
 

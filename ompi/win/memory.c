@@ -138,7 +138,8 @@ int ompi_win_lay_out(struct ompi_win *win, int64_t size, int64_t unit,
     bool allocates = shared || win->flavor == MPI_WIN_FLAVOR_ALLOCATE;
     struct wish own = {size, unit, 1,
                        !shared || ompi_info_get_bool(hints, "alloc_shared_noncontig", false)};
-    int status = allocates ? ompi_info_alignment(hints, &own.alignment) : MPI_SUCCESS;
+    int status =
+        allocates ? ompi_win_agree(win, ompi_info_alignment(hints, &own.alignment)) : MPI_SUCCESS;
     if (status)
         return status;
     struct wish *wishes = calloc((size_t)win->size, sizeof *wishes);

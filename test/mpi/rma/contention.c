@@ -45,8 +45,8 @@ static void one_swap_wins(struct window *window)
 {
     int wins = 0;
     MPI_Win_lock_all(0, window->win);
-    for (short round = 0; round < ROUNDS; round++) {
-        short next = (short)(round + 1), found = round;
+    for (int round = 0; round < ROUNDS; round++) {
+        short next = (short)(round + 1), found = (short)round;
         MPI_Compare_and_swap(&next, &found, &found, MPI_SHORT, 0, window->starts[0], window->win);
         MPI_Win_flush(0, window->win);
         wins += found == round;

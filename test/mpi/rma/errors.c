@@ -111,6 +111,11 @@ static void bad_windows(void)
     MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
     CHECK_CLASS(MPI_Win_create(numbers, -1, 1, MPI_INFO_NULL, world, &win), MPI_ERR_SIZE);
     CHECK_CLASS(MPI_Win_create(numbers, 1, 0, MPI_INFO_NULL, world, &win), MPI_ERR_DISP);
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "mpi_minimum_memory_alignment", rank ? "3" : "4");
+    CHECK_CLASS(MPI_Win_allocate(1, 1, info, world, &base, &win), MPI_ERR_INFO_VALUE);
+    MPI_Info_free(&info);
     MPI_Aint too_much = (MPI_Aint)rank << 60;
     CHECK_CLASS(MPI_Win_allocate(too_much, 1, MPI_INFO_NULL, world, &base, &win), MPI_ERR_NO_MEM);
     CHECK_CLASS(MPI_Win_allocate_shared(too_much, 1, MPI_INFO_NULL, world, &base, &win),
