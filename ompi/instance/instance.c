@@ -203,7 +203,7 @@ int ompi_finalize(void)
     /* A callback's failure is reported at the end, so that the peers are not left waiting. */
     int code = ompi_error_code(ompi_comm_clear_world_attributes());
     ompi_current_call = "MPI_Finalize"; /* again, since they may have made calls of their own */
-    ompi_p2p_flush();
+    ompi_p2p_flush(NULL);
     int status = fence();
     if (status)
         return status;

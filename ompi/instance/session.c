@@ -49,7 +49,7 @@ int ompi_session_create(const struct ompi_info *hints, struct ompi_errhandler *h
 int ompi_session_finalize(struct ompi_session *session)
 {
     ompi_bsend_close(&session->buffer);
-    ompi_p2p_flush();
+    ompi_p2p_flush(session);
     ompi_comm_close_all(session);
     ompi_errors_clear(&session->errors);
     ompi_object_retire(&session->object);

@@ -26,16 +26,13 @@ struct ompi_bsend_buffer *ompi_process_buffer;
 
 static LIST_HEAD(, item) pending; /* the messages of all buffers */
 
-bool ompi_bsend_pending(void)
-{
-    return !LIST_EMPTY(&pending);
-}
-
-void ompi_bsend_describe_pending(struct ompi_wait_report *report)
+const struct ompi_request *ompi_bsend_find_pending(const struct ompi_session *session)
 {
     const struct item *item;
     LIST_FOREACH(item, &pending, pending)
-        ompi_request_describe(item->send, report);
+        if (item->send->comm->session == session)
+            return item->send;
+    return NULL;
 }
 
 static void on_sent(struct ompi_request *send)

@@ -10,8 +10,8 @@
 OPAL_MUST_CHECK int ompi_p2p_open(void);
 void ompi_p2p_close(void);
 
-/* Wait until all that was sent has left this process. Before the last fence. */
-void ompi_p2p_flush(void);
+/* Wait until all that was sent in a session, or with NULL in the world, has left this process. */
+void ompi_p2p_flush(const struct ompi_session *session);
 
 /* Wait for the messages in a buffer of MPI_Bsend, which may be NULL, and detach it. */
 struct ompi_bsend_buffer;

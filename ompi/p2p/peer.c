@@ -106,16 +106,24 @@ int ompi_p2p_open(void)
     return status;
 }
 
-static void describe_flush(const void *subject, struct ompi_wait_report *report)
+/* A send that the program has no request for. */
+static const struct ompi_request *find_unattended(const struct ompi_session *session)
 {
-    ompi_request_describe_abandoned(report);
-    ompi_bsend_describe_pending(report);
+    const struct ompi_request *send = ompi_request_find_abandoned(session);
+    return send ? send : ompi_bsend_find_pending(session);
 }
 
-void ompi_p2p_flush(void)
+static void describe_flush(const void *session, struct ompi_wait_report *report)
 {
-    struct ompi_wait wait = {.describe = describe_flush};
-    while (ompi_btl_backlogged() || ompi_request_sends_abandoned() || ompi_bsend_pending())
+    const struct ompi_request *send = find_unattended(session);
+    if (send)
+        ompi_request_describe(send, report);
+}
+
+void ompi_p2p_flush(const struct ompi_session *session)
+{
+    struct ompi_wait wait = {.describe = describe_flush, .subject = session};
+    while (ompi_btl_backlogged() || find_unattended(session))
         ompi_wait_step(&wait);
     ompi_wait_end(&wait);
 }

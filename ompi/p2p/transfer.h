@@ -146,9 +146,8 @@ void ompi_send_cancelled(const struct ompi_header *header);
 /* Copy a message into a buffer that the program attached, and send it from there. */
 OPAL_MUST_CHECK int ompi_bsend(struct ompi_comm *comm, int dest, int tag, struct ompi_cursor data);
 
-/* Whether any such message is still under way. */
-bool ompi_bsend_pending(void);
-void ompi_bsend_describe_pending(struct ompi_wait_report *report);
+/* One such message that is still under way in a session, or with NULL in the world. */
+const struct ompi_request *ompi_bsend_find_pending(const struct ompi_session *session);
 
 /* The one from MPI_Buffer_attach, or NULL. */
 extern struct ompi_bsend_buffer *ompi_process_buffer;

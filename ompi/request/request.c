@@ -3,6 +3,9 @@
 #include "ompi/request/calls.h"
 
 #include "ompi/communicator/communicator.h"
+#include "ompi/runtime/rte.h"
+
+#include <stdlib.h>
 
 static void do_nothing(struct ompi_request *request)
 {
@@ -45,35 +48,38 @@ int ompi_request_finish(struct ompi_request *request)
     return status;
 }
 
-static size_t abandoned_sends;
+struct abandoned {
+    const struct ompi_request *send;
+    TAILQ_ENTRY(abandoned) link;
+};
 
-/* As many of them as a report has room for. The owner of each is its place here. */
-static const struct ompi_request *remembered[OMPI_WAIT_REPORT_ITEMS];
+static TAILQ_HEAD(, abandoned) abandoned_sends = TAILQ_HEAD_INITIALIZER(abandoned_sends);
 
-void ompi_request_describe_abandoned(struct ompi_wait_report *report)
+const struct ompi_request *ompi_request_find_abandoned(const struct ompi_session *session)
 {
-    for (size_t i = 0; i < OPAL_COUNT_OF(remembered); i++)
-        if (remembered[i])
-            ompi_request_describe(remembered[i], report);
-}
-
-static void *remember(const struct ompi_request *request)
-{
-    for (size_t i = 0; i < OPAL_COUNT_OF(remembered); i++) {
-        if (!remembered[i]) {
-            remembered[i] = request;
-            return &remembered[i];
-        }
-    }
+    const struct abandoned *item;
+    TAILQ_FOREACH(item, &abandoned_sends, link)
+        if (item->send->comm && item->send->comm->session == session)
+            return item->send;
     return NULL;
 }
 
-static void destroy_abandoned_send(struct ompi_request *request)
+static void destroy_abandoned_send(struct ompi_request *send)
 {
-    if (request->owner)
-        *(const struct ompi_request **)request->owner = NULL;
-    abandoned_sends--;
-    request->ops->destroy(request);
+    struct abandoned *item = send->owner;
+    TAILQ_REMOVE(&abandoned_sends, item, link);
+    free(item);
+    send->ops->destroy(send);
+}
+
+static void abandon_send(struct ompi_request *send)
+{
+    struct abandoned *item = malloc(sizeof *item);
+    if (!item)
+        ompi_rte_abort(MPI_ERR_NO_MEM, "out of memory for sends whose requests are freed");
+    item->send = send;
+    TAILQ_INSERT_TAIL(&abandoned_sends, item, link);
+    ompi_request_notify(send, destroy_abandoned_send, item);
 }
 
 static bool is_send(const struct ompi_request *request)
@@ -85,19 +91,12 @@ static bool is_send(const struct ompi_request *request)
 
 void ompi_request_abandon(struct ompi_request *request)
 {
-    if (request->complete || request->inactive) {
+    if (request->complete || request->inactive)
         request->ops->destroy(request);
-    } else if (is_send(request)) {
-        abandoned_sends++;
-        ompi_request_notify(request, destroy_abandoned_send, remember(request));
-    } else {
+    else if (is_send(request))
+        abandon_send(request);
+    else
         request->on_complete = request->ops->destroy;
-    }
-}
-
-bool ompi_request_sends_abandoned(void)
-{
-    return abandoned_sends > 0;
 }
 
 int ompi_request_fail(const struct ompi_request *request, int status)

@@ -9,6 +9,7 @@
 
 struct ompi_comm;
 struct ompi_request;
+struct ompi_session;
 
 struct ompi_request_ops {
     /* Release the request, which is complete or inactive, and what it holds. */
@@ -73,11 +74,8 @@ extern const struct ompi_request_ops ompi_request_done_ops;
 /* Destroy a request now if it is not under way, and otherwise when it completes. */
 void ompi_request_abandon(struct ompi_request *request);
 
-/* Whether any abandoned send is still under way. */
-bool ompi_request_sends_abandoned(void);
-
-/* Add a few of those to a report. */
-void ompi_request_describe_abandoned(struct ompi_wait_report *report);
+/* The oldest abandoned send that is still under way in a session, or with NULL in the world. */
+const struct ompi_request *ompi_request_find_abandoned(const struct ompi_session *session);
 
 /* The error of a complete request, explained. */
 static inline int ompi_request_error(struct ompi_request *request)
