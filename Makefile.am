@@ -57,7 +57,7 @@ install-data-hook: install-exec-am
 
 # Without the .la files, libtool cannot remove what it installed.
 uninstall-local: $(UNINSTALL_HOOKS)
-	rm -f "$(DESTDIR)$(libdir)"/libstarling-*.so* "$(DESTDIR)$(libdir)"/libmpi_abi.so* \
+	rm -f "$(DESTDIR)$(libdir)"/libstarling-*.so* "$(DESTDIR)$(libdir)"/libmpi*_abi.so* \
 		"$(DESTDIR)$(mcadir)"/mca_*.so
 
 # ./stage is an installation inside the build tree, which the tests and benchmarks use.

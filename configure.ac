@@ -9,6 +9,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_CXX
+AC_PROG_FC([gfortran])
 AM_PROG_AR
 AC_PROG_LN_S
 LT_INIT([disable-static dlopen])
@@ -39,6 +40,8 @@ AS_IF([test "$with_libfabric$have_fabric" = yesno],
       [AC_MSG_ERROR([libfabric is missing (Debian: libfabric-dev)])])
 AM_CONDITIONAL([HAVE_FABRIC], [test "$have_fabric" = yes])
 
+STARLING_FORTRAN
+
 STARLING_RELATIVE([OPAL_BIN_TO_LIB], [$bindir], [$libdir])
 STARLING_RELATIVE([OPAL_LIB_TO_PREFIX], [$libdir], [$prefix])
 STARLING_RELATIVE([OPAL_LIB_TO_BIN], [$libdir], [$bindir])
@@ -57,6 +60,7 @@ AC_DEFINE_UNQUOTED([OPAL_FABRIC_VERSION], ["$fabric_version"], [For ompi_info.])
 AC_CONFIG_FILES([Makefile
                  orte/util/comm/starling-tool.pc:orte/util/comm/tool.pc.in
                  ompi/tools/wrappers/starling-mpi.pc:ompi/tools/wrappers/mpi.pc.in
+                 ompi/tools/wrappers/starling-fort.pc:ompi/tools/wrappers/fort.pc.in
                  ompi/tools/wrappers/starling-mca.pc:ompi/tools/wrappers/mca.pc.in])
 AC_OUTPUT
 
@@ -65,6 +69,7 @@ cat <<END
 $PACKAGE_STRING
   prefix      $prefix
   compiler    $CC $CFLAGS
+  Fortran     $fortran_summary
   libevent    $(version_of libevent_core)
   hwloc       $(version_of hwloc)
   OpenPMIx    $(version_of pmix)

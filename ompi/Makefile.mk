@@ -29,4 +29,5 @@ include %D%/mca/osc/Makefile.mk
 include %D%/io/Makefile.mk
 include %D%/mpit/Makefile.mk
 include %D%/mpi/Makefile.mk
+include %D%/fortran/Makefile.mk
 include %D%/tools/Makefile.mk

@@ -18,6 +18,7 @@ struct ompi_errhandler {
     enum ompi_kind suits;
     int refs;
     const char *name; /* of a predefined one, as an info value */
+    bool is_fortran;
 };
 
 /* In the order of the choices of mpi_initial_errhandler. */
@@ -99,6 +100,15 @@ int ompi_errhandler_create(enum ompi_kind kind, void (*function)(void),
     return MPI_SUCCESS;
 }
 
+int ompi_errhandler_create_fortran(enum ompi_kind kind, void (*function)(void),
+                                   struct ompi_errhandler **handler)
+{
+    int status = ompi_errhandler_create(kind, function, handler);
+    if (!status)
+        (*handler)->is_fortran = true;
+    return status;
+}
+
 int ompi_errhandler_check(const struct ompi_errhandler *handler, enum ompi_kind kind)
 {
     if (handler && handler->function && handler->suits != kind)
@@ -143,10 +153,15 @@ void ompi_errors_blame(const struct ompi_errors *errors)
 }
 
 /* The function may never return, as when it throws an exception, so it runs without the lock. */
-static void call_function(void (*function)(void), enum ompi_kind kind, void *handle, int code)
+static void call_function(const struct ompi_errhandler *handler, enum ompi_kind kind, void *handle,
+                          int code)
 {
+    void (*function)(void) = handler->function;
+    MPI_Fint number = handler->is_fortran ? ompi_handle_to_int(handle) : 0;
     int depth = ompi_lock_suspend();
-    if (kind == OMPI_KIND_COMM)
+    if (handler->is_fortran)
+        ((void (*)(MPI_Fint *, MPI_Fint *))function)(&number, &code);
+    else if (kind == OMPI_KIND_COMM)
         ((MPI_Comm_errhandler_function *)function)(&(MPI_Comm){handle}, &code);
     else if (kind == OMPI_KIND_SESSION)
         ((MPI_Session_errhandler_function *)function)(&(MPI_Session){handle}, &code);
@@ -181,7 +196,7 @@ static void deliver(int code)
     struct ompi_errhandler handler = *or_initial(errors.handler);
     ompi_errors_clear(&blamed);
     if (handler.function)
-        call_function(handler.function, errors.kind, errors.handle, code);
+        call_function(&handler, errors.kind, errors.handle, code);
     else if (handler.handle != MPI_ERRORS_RETURN)
         end_job(code, explanation);
 }

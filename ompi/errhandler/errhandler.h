@@ -43,6 +43,8 @@ const char *ompi_errhandler_initial_name(void);
 /* The MPI calls, for any kind of object. */
 int ompi_errhandler_create(enum ompi_kind kind, void (*function)(void),
                            struct ompi_errhandler **handler);
+int ompi_errhandler_create_fortran(enum ompi_kind kind, void (*function)(void),
+                                   struct ompi_errhandler **handler);
 int ompi_errhandler_free(struct ompi_errhandler *handler);
 int ompi_errors_set_handler(struct ompi_errors *errors, struct ompi_errhandler *handler);
 int ompi_errors_get_handler(const struct ompi_errors *errors, struct ompi_errhandler **handler);

@@ -128,11 +128,13 @@ class Binding:
         return [*indent([*lines, *leave, "return MPI_SUCCESS;"]), "fail:",
                 *indent([*tidy, f'{report}"{self.name}");', *leave, "return outcome;"])]
 
-    def definition(self) -> list[str]:
+    def body(self) -> list[str]:
         with self.function.entry.blamed():
-            body = self.plain_body() if "returns" in self.function.flags else self.checked_body()
-            return ["", f"{self.signature('P')};", self.signature("P"), "{", *body, "}",
-                    f'{self.signature("")} __attribute__((weak, alias("P{self.name}")));']
+            return self.plain_body() if "returns" in self.function.flags else self.checked_body()
+
+    def definition(self) -> list[str]:
+        return ["", f"{self.signature('P')};", self.signature("P"), "{", *self.body(), "}",
+                f'{self.signature("")} __attribute__((weak, alias("P{self.name}")));']
 
 
 def split_value(text: str) -> tuple[str, ...]:
@@ -143,18 +145,25 @@ def bindings(table: Table) -> list[Binding]:
     return [Binding(function, large) for function in table.functions for large in function.widths]
 
 
-def source_lines(table: Table) -> list[str]:
+def include_lines(table: Table) -> list[str]:
     includes = {"ompi/mpi/binding.h", *table.includes}
     includes |= {header for function in table.functions for parameter in function.parameters
                  for _, header in parameter.select("include")}
-    return [NOTICE.format(table.path.name), *(f'#include "{name}"' for name in sorted(includes)),
+    return [f'#include "{name}"' for name in sorted(includes)]
+
+
+def source_lines(table: Table) -> list[str]:
+    return [NOTICE.format(table.path.name), *include_lines(table),
             *(line for binding in bindings(table) for line in binding.definition())]
 
 
 def header_lines(tables: list[Table]) -> list[str]:
     everything = sorted((b for table in tables for b in bindings(table)), key=lambda b: b.name)
     return [NOTICE.format("the API tables, as part of <mpi.h>"),
-            *(f"{binding.signature(prefix)};" for prefix in ("", "P") for binding in everything)]
+            *(f"{binding.signature(prefix)};" for prefix in ("", "P") for binding in everything),
+            "/* These are in libmpifort_abi. */",
+            "extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;",
+            "extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;"]
 
 
 def update(path: Path, lines: list[str]) -> None:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 REPEATED_FIELDS = {"include", "value", "check", "try", "verify", "after", "failed"}
 SINGLE_FIELDS = {"c", "large", "pass", "hears", "intent", "fortran", "length"}
-FLAGS = {"blocks", "unlocked", "anytime", "small", "large", "c_only", "returns"}
+FLAGS = {"blocks", "unlocked", "anytime", "small", "large", "c_only", "no_f08", "lingers",
+         "returns"}
 
 # In a kind: "$" or "@", alone or before the name of an argument.
 REFERENCE = re.compile(r"([$@])(\w*)")

@@ -9,7 +9,8 @@ struct ompi_op {
     MPI_Op handle;
     bool commutative;
     bool predefined;
-    int refs; /* not kept for predefined operations */
+    bool is_fortran; /* the function takes the datatype as an integer */
+    int refs;        /* not kept for predefined operations */
     /* A user's operation has one of these. */
     MPI_User_function *function;
     MPI_User_function_c *large_function;

@@ -65,16 +65,21 @@ static void call_user(const struct ompi_reducer *reducer, const void *in, void *
                       int64_t count)
 {
     const struct ompi_datatype *type = reducer->type;
-    MPI_Datatype handle = type->handle;
+    union {
+        MPI_Datatype in_c;
+        MPI_Fint in_fortran;
+    } handle = {type->handle};
+    if (reducer->op->is_fortran)
+        handle.in_fortran = ompi_handle_to_int(type->handle);
     if (reducer->op->large_function) {
         MPI_Count length = count;
-        reducer->op->large_function((void *)in, inout, &length, &handle);
+        reducer->op->large_function((void *)in, inout, &length, &handle.in_c);
         return;
     }
     for (int64_t done = 0; done < count; done += INT_MAX) {
         int length = (int)OPAL_MIN(count - done, INT_MAX);
         reducer->op->function(element(in, done, type), element(inout, done, type), &length,
-                              &handle);
+                              &handle.in_c);
     }
 }
 

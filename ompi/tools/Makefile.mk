@@ -19,6 +19,12 @@ pkgconfig_DATA = %D%/wrappers/starling-mpi.pc %D%/wrappers/starling-mca.pc
 # Other names for the wrapper, and those under which CMake and Meson ask pkg-config.
 wrapper_names = mpicxx mpic++ mpiCC
 package_names = mpi-c mpi-cxx ompi ompi-c ompi-cxx
+fortran_package_names =
+if HAVE_FORTRAN
+wrapper_names += mpifort mpif90 mpif77
+fortran_package_names += mpi-fort ompi-fort ompi-f90 ompi-f77
+pkgconfig_DATA += %D%/wrappers/starling-fort.pc
+endif
 
 INSTALL_HOOKS += install-wrapper-names
 install-wrapper-names:
@@ -27,12 +33,15 @@ install-wrapper-names:
 		ln -sf mpicc.1 "$(DESTDIR)$(man1dir)/$$name.1" || exit; done
 	for name in $(package_names); do \
 		ln -sf starling-mpi.pc "$(DESTDIR)$(pkgconfigdir)/$$name.pc" || exit; done
+	for name in $(fortran_package_names); do \
+		ln -sf starling-fort.pc "$(DESTDIR)$(pkgconfigdir)/$$name.pc" || exit; done
 
 UNINSTALL_HOOKS += uninstall-tool-extras
 uninstall-tool-extras:
 	for name in $(wrapper_names); do \
 		rm -f "$(DESTDIR)$(bindir)/$$name" "$(DESTDIR)$(man1dir)/$$name.1"; done
-	for name in $(package_names); do rm -f "$(DESTDIR)$(pkgconfigdir)/$$name.pc"; done
+	for name in $(package_names) $(fortran_package_names); do \
+		rm -f "$(DESTDIR)$(pkgconfigdir)/$$name.pc"; done
 	rm -f "$(DESTDIR)$(mcadir)"/*.manifest
 
 if !CROSS_COMPILING

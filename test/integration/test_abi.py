@@ -35,7 +35,8 @@ def test_exactly_the_declared_functions_are_exported_and_the_mpi_names_are_weak(
 def test_a_profiler_sees_only_the_programs_own_calls():
     assert mpirun("-n", 2, mpi_program(PROFILED)).stdout == PROFILE
     for library in STAGE.glob("lib/**/*.so"):
-        assert "MPI_" not in run("nm", "-D", "--undefined-only", library).stdout
+        called = run("nm", "-D", "--undefined-only", library).stdout
+        assert (" MPI_" if library.name == "libmpifort_abi.so" else "MPI_") not in called
 
 
 def test_lmpi_links_without_the_wrapper(tmp_path):

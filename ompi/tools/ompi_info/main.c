@@ -182,6 +182,12 @@ static void show_build(void)
         {"compiler:c:command", "C compiler", OPAL_CC},
         {"compiler:c:version", "C compiler version", __VERSION__},
         {"compiler:cxx:command", "C++ compiler", OPAL_CXX},
+#ifdef OPAL_FC
+        {"compiler:fortran:command", "Fort compiler", OPAL_FC},
+        {"bindings:fortran", "Fort bindings", "mpif.h, use mpi, use mpi_f08"},
+#else
+        {"bindings:fortran", "Fort bindings", "none"},
+#endif
         {"bindings:c", "C bindings", "yes"},
         {"option:threads", "Thread support", "posix (MPI_THREAD_MULTIPLE: yes)"},
         /* Under the key that scripts look for. */

@@ -22,6 +22,9 @@ static const struct language {
 } languages[] = {
     {"mpicc?(.*)", "C", OPAL_CC, "OMPI_CC", "OMPI_CFLAGS", "mpi_abi"},
     {"mpi@(cxx|c++|CC)?(.*)", "C++", OPAL_CXX, "OMPI_CXX", "OMPI_CXXFLAGS", "mpi_abi"},
+#ifdef OPAL_FC
+    {"mpif@(ort|90|77)?(.*)", "Fortran", OPAL_FC, "OMPI_FC", "OMPI_FCFLAGS", "mpifort_abi mpi_abi"},
+#endif
 };
 
 /* In the order in which they appear in a command. */
