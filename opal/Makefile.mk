@@ -36,6 +36,7 @@ nobase_api_HEADERS += \
 	%D%/util/clock.h \
 	%D%/util/compiler.h \
 	%D%/util/error.h \
+	%D%/util/hash.h \
 	%D%/util/log.h \
 	%D%/util/name.h \
 	%D%/util/path.h \

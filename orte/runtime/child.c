@@ -214,9 +214,21 @@ static int convert_cpus(hwloc_const_bitmap_t cpus, struct birth *birth)
     return OPAL_OK;
 }
 
-void orte_child_adopt(struct orte_child *child)
+static void kill_and_reap(pid_t pid)
 {
-    HASH_ADD(hh, children, pid, sizeof child->pid, child);
+    kill(-pid, SIGKILL);
+    kill(pid, SIGKILL);
+    orte_keeper_guard(pid, false);
+    waitpid(pid, NULL, 0);
+}
+
+int orte_child_adopt(struct orte_child *child)
+{
+    if (OPAL_HASH_ADD(children, pid, sizeof child->pid, child))
+        return OPAL_OK;
+    kill_and_reap(child->pid);
+    child->pid = 0;
+    return opal_fail_memory();
 }
 
 int orte_child_start(struct orte_child *child, const struct orte_exec *exec)
@@ -229,8 +241,7 @@ int orte_child_start(struct orte_child *child, const struct orte_exec *exec)
     CPU_FREE(birth.cpus);
     if (!birth.failed_step) {
         child->pid = pid;
-        orte_child_adopt(child);
-        return OPAL_OK;
+        return orte_child_adopt(child);
     }
     orte_keeper_guard(pid, false);
     bool lacks_interpreter = birth.failed_step == executing && birth.error == ENOENT &&
@@ -245,9 +256,6 @@ int orte_child_start(struct orte_child *child, const struct orte_exec *exec)
 
 void orte_child_kill(struct orte_child *child)
 {
-    kill(-child->pid, SIGKILL);
-    kill(child->pid, SIGKILL);
-    orte_keeper_guard(child->pid, false);
-    waitpid(child->pid, NULL, 0);
+    kill_and_reap(child->pid);
     HASH_DEL(children, child);
 }

@@ -5,10 +5,10 @@
 #pragma once
 
 #include "opal/util/error.h"
+#include "opal/util/hash.h"
 
 #include <hwloc.h>
 #include <sys/types.h>
-#include <uthash.h>
 
 /* Open /dev/null as any of 0, 1 and 2 that is closed, so that nothing else takes its place. */
 OPAL_MUST_CHECK int orte_open_standard_descriptors(void);
@@ -58,8 +58,8 @@ OPAL_MUST_CHECK int orte_child_start(struct orte_child *child, const struct orte
 /* Call exited now for the children that have ended. */
 void orte_children_reap(void);
 
-/* Watch a child that was made in another way. */
-void orte_child_adopt(struct orte_child *child);
+/* Watch a child that was made in another way. One that cannot be watched is killed. */
+OPAL_MUST_CHECK int orte_child_adopt(struct orte_child *child);
 
 /* Kill a running child's group and wait for the child. exited is not called. */
 void orte_child_kill(struct orte_child *child);

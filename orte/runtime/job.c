@@ -22,7 +22,7 @@ struct orte_job *orte_job_create(struct opal_jobid id)
     if (!job)
         return NULL;
     *job = (struct orte_job){.id = id, .root = id, .parent = OPAL_NAME_INVALID};
-    HASH_ADD(hh, orte_jobs, id, sizeof id, job);
+    OPAL_HASH_ADD_OR_FREE(orte_jobs, id, sizeof id, job);
     return job;
 }
 

@@ -53,9 +53,7 @@ int orte_keeper_start(void)
     int status = keeper.pid < 0 ? opal_fail_errno("cannot start the keeper process") : OPAL_OK;
     close(ends[0]);
     lifeline = ends[1];
-    if (!status)
-        orte_child_adopt(&keeper);
-    return status;
+    return status ? status : orte_child_adopt(&keeper);
 }
 
 void orte_keeper_guard(pid_t pid, bool guard)

@@ -2,9 +2,10 @@
 /* Folding ranks of which the same thing is said. */
 #include "orte/util/fold.h"
 
+#include "opal/util/hash.h"
+
 #include <event2/buffer.h>
 #include <stdlib.h>
-#include <uthash.h>
 
 struct orte_fold {
     struct evbuffer *runs; /* before the current one, each with its comma */
@@ -34,8 +35,11 @@ static int add_group(struct orte_fold **fold, uint32_t rank, const char *text)
     group->first = group->last = rank;
     group->count = 1;
     memcpy(group->text, text, length + 1);
-    HASH_ADD(hh, *fold, text, length, group);
-    return OPAL_OK;
+    if (OPAL_HASH_ADD(*fold, text, length, group))
+        return OPAL_OK;
+    evbuffer_free(group->runs);
+    free(group);
+    return opal_fail_memory();
 }
 
 int orte_fold_add(struct orte_fold **fold, uint32_t rank, const char *text)

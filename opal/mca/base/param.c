@@ -4,13 +4,11 @@
 
 #include "opal/mca/base/compat.h"
 #include "opal/mca/base/lock.h"
+#include "opal/util/hash.h"
 #include "opal/util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 /* A replaced entry is kept, since tables may point into it. */
 struct entry {
@@ -181,11 +179,8 @@ static struct registration *registration_of(const struct opal_param *table)
     if (found || !(found = calloc(1, sizeof *found)))
         return found;
     found->table = table;
-    HASH_ADD_PTR(registrations, table, found);
-    if (found->hh.tbl)
-        return found;
-    free(found);
-    return NULL;
+    OPAL_HASH_ADD_OR_FREE(registrations, table, sizeof(void *), found);
+    return found;
 }
 
 int opal_param_register(const struct opal_param *table)

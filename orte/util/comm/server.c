@@ -128,7 +128,8 @@ static int submit(struct opal_name tool, const struct orte_util_request *request
     if (!submission)
         return opal_fail_memory();
     *submission = (struct submission){request->job, request->detached ? OPAL_NAME_INVALID : tool};
-    HASH_ADD(hh, submissions, job, sizeof submission->job, submission);
+    if (!OPAL_HASH_ADD_OR_FREE(submissions, job, sizeof submission->job, submission))
+        return opal_fail_memory();
     int status = request->detached ? pull_detached(submission, (*spec)->iof) : OPAL_OK;
     if (status == OPAL_OK) {
         status = orte_hnp_submit_as(request->job, *spec, ORTE_SUBMIT_WAIT, &job);

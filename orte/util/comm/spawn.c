@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Submitting jobs, and waiting for them. */
 #include "opal/event/loop.h"
+#include "opal/util/hash.h"
 #include "orte/mca/iof/iof.h"
 #include "orte/util/comm/client.h"
 
 #include <stdlib.h>
-#include <uthash.h>
 #include <utlist.h>
 
 /* An attached job, until it has been waited for. */
@@ -184,7 +184,8 @@ static int connect_streams(void *arg)
     if (!submission)
         return opal_fail_memory();
     submission->job = spawn->job;
-    HASH_ADD(hh, submissions, job, sizeof submission->job, submission);
+    if (!OPAL_HASH_ADD_OR_FREE(submissions, job, sizeof submission->job, submission))
+        return opal_fail_memory();
     uncollected++;
     orte_iof_stdio_pulls(id, spawn->options, pulls);
     pulls[0].fd = spawn->streams->output;

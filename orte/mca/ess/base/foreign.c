@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "orte/mca/ess/base/foreign.h"
 
+#include "opal/util/hash.h"
 #include "opal/util/strv.h"
 #include "orte/mca/grpcomm/modex.h"
 
@@ -12,7 +13,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
-#include <uthash.h>
 
 static const struct orte_foreign_store *store;
 static uint32_t *nodes; /* by rank */

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "orte/mca/grpcomm/modex.h"
 
+#include "opal/util/hash.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uthash.h>
 #include <utlist.h>
 
 struct value {
@@ -59,7 +60,7 @@ static struct record *open_record(struct opal_name proc, uint32_t round)
     struct record *record = find_record(proc);
     if (!record && (record = calloc(1, sizeof *record))) {
         record->proc = proc;
-        HASH_ADD(hh, records, proc, sizeof proc, record);
+        OPAL_HASH_ADD_OR_FREE(records, proc, sizeof proc, record);
     }
     if (record && record->round < round) {
         drop_values(record);

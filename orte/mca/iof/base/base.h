@@ -10,11 +10,11 @@
 
 #include "opal/event/loop.h"
 #include "opal/mca/base/mca.h"
+#include "opal/util/hash.h"
 #include "orte/mca/iof/base/format.h"
 #include "orte/mca/iof/base/thread.h"
 
 #include <sys/queue.h>
-#include <uthash.h>
 
 #define ORTE_IOF_VERSION 1
 

@@ -140,7 +140,8 @@ int orte_iof_input_open(struct opal_jobid job, int fd)
     if (!input)
         return opal_fail_memory();
     *input = (struct input){job, fd, .was_blocking = !(flags & O_NONBLOCK)};
-    HASH_ADD(hh, inputs, job, sizeof job, input);
+    if (!OPAL_HASH_ADD_OR_FREE(inputs, job, sizeof job, input))
+        return opal_fail_memory();
     struct orte_iof_loan loan;
     size_t size = describe_loan(fd, &loan) ? sizeof loan : 0;
     orte_iof_send_to_hub(

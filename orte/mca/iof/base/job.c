@@ -95,8 +95,12 @@ int orte_iof_job_open(const struct orte_iof_job_setup *setup)
         job_destroy(job);
         return status;
     }
-    HASH_ADD(hh, jobs, setup.job, sizeof setup->job, job);
-    return OPAL_OK;
+    if (OPAL_HASH_ADD(jobs, setup.job, sizeof setup->job, job))
+        return OPAL_OK;
+    if (orte_iof_hub())
+        orte_iof_hub()->job_close(job);
+    job_destroy(job);
+    return opal_fail_memory();
 }
 
 void orte_iof_job_started(struct opal_jobid job, const uint32_t *daemons, uint32_t count)

@@ -232,14 +232,14 @@ static int sink_create(const struct orte_iof_pull *pull, struct outlet *outlet,
     static uint32_t last_number;
     struct orte_iof_sink *sink = malloc(sizeof *sink);
 
-    if (!sink) {
+    if (sink)
+        *sink = (struct orte_iof_sink){++last_number, *pull, outlet};
+    if (!sink || !OPAL_HASH_ADD_OR_FREE(sinks, number, sizeof sink->number, sink)) {
         outlet_release(outlet);
         return opal_fail_memory();
     }
-    *sink = (struct orte_iof_sink){++last_number, *pull, outlet};
     sink->pull.ranks = NULL;
     DL_APPEND(outlet->sinks, sink);
-    HASH_ADD(hh, sinks, number, sizeof sink->number, sink);
     orte_iof_no_sinks = false;
     put_frame(sink, orte_iof_format_header(&pull->style));
     tell_hub(sink, pull->observer ? ORTE_IOF_OBSERVE : ORTE_IOF_PULL, pull->streams, pull->ranks);

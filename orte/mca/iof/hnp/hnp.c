@@ -21,7 +21,7 @@ struct channel *orte_iof_hnp_channel(struct opal_jobid id)
     if (!channel && (channel = calloc(1, sizeof *channel))) {
         channel->id = id;
         channel->root = channel;
-        HASH_ADD(hh, channels, id, sizeof id, channel);
+        OPAL_HASH_ADD_OR_FREE(channels, id, sizeof id, channel);
     }
     return channel;
 }

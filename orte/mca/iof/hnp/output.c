@@ -117,13 +117,13 @@ void orte_iof_hnp_on_output(struct opal_name from, const struct orte_iof_message
         deliver(channel->root, chunk);
 
     HASH_FIND(hh, channel->debts, &from.vpid, sizeof from.vpid, debt);
-    if (!debt) {
-        if (!(debt = calloc(1, sizeof *debt))) {
-            orte_iof_job_sink_failed(channel->job, ENOMEM, NULL);
-            return;
-        }
+    if (!debt && (debt = calloc(1, sizeof *debt))) {
         debt->daemon = from.vpid;
-        HASH_ADD(hh, channel->debts, daemon, sizeof debt->daemon, debt);
+        OPAL_HASH_ADD_OR_FREE(channel->debts, daemon, sizeof debt->daemon, debt);
+    }
+    if (!debt) {
+        orte_iof_job_sink_failed(channel->job, ENOMEM, NULL);
+        return;
     }
     debt->bytes[chunk->stream] += chunk->size;
     pay(channel, debt, chunk->stream);

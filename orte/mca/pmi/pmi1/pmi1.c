@@ -87,7 +87,8 @@ static int job_start(struct orte_job *job)
     space->job = job;
     for (uint32_t i = 0; i < job->local.count; i++)
         space->clients[i] = (struct client){space, &job->local.procs[i]};
-    HASH_ADD_PTR(spaces, job, space);
+    if (!OPAL_HASH_ADD_OR_FREE(spaces, job, sizeof(void *), space))
+        return opal_fail_memory();
     return OPAL_OK;
 }
 

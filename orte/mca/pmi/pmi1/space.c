@@ -26,7 +26,7 @@ static int store(struct space *space, const char *key, const char *value)
     char *copy = strdup(value);
     if (copy && !pair && (pair = calloc(1, sizeof *pair + strlen(key) + 1))) {
         memcpy(pair->key, key, strlen(key) + 1);
-        HASH_ADD_STR(space->pairs, key, pair);
+        OPAL_HASH_ADD_OR_FREE(space->pairs, key, strlen(key), pair);
     }
     if (!copy || !pair) {
         free(copy);

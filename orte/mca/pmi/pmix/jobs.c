@@ -217,7 +217,8 @@ static int admit_one(const struct orte_job *job)
     if (!admission)
         return opal_fail_memory();
     admission->job = job;
-    HASH_ADD_PTR(admissions, job, admission);
+    if (!OPAL_HASH_ADD_OR_FREE(admissions, job, sizeof(void *), admission))
+        return opal_fail_memory();
     int status = job->local.count ? orte_session_open(&admission->session, job->id) : OPAL_OK;
     return status ? status : register_job(job, admission->session.job);
 }

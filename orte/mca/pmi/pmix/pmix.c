@@ -182,7 +182,8 @@ static int job_start(struct orte_job *job)
     if (!door)
         return opal_fail_memory();
     door->job = job;
-    HASH_ADD_PTR(doors, job, door);
+    if (!OPAL_HASH_ADD_OR_FREE(doors, job, sizeof(void *), door))
+        return opal_fail_memory();
     return describe_server(door, open_door(door));
 }
 

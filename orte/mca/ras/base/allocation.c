@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The nodes of an HNP, by index and by name. */
+#include "opal/util/hash.h"
 #include "orte/cmdline/fields.h"
 #include "orte/mca/ras/base/local.h"
 #include "orte/mca/ras/ras.h"
@@ -8,9 +9,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
 
 struct name {
     UT_hash_handle hh;
@@ -60,10 +58,8 @@ static int add_name(struct orte_allocation *allocation, const char *name, uint32
         return opal_fail_memory();
     entry->node = node;
     memcpy(entry->text, key, length);
-    HASH_ADD(hh, allocation->private->names, text, length, entry);
-    if (entry->hh.tbl)
+    if (OPAL_HASH_ADD_OR_FREE(allocation->private->names, text, length, entry))
         return OPAL_OK;
-    free(entry);
     return opal_fail_memory();
 }
 

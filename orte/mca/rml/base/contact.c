@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Transports: where this process listens, and how others are reached. */
 #include "opal/event/loop.h"
+#include "opal/util/hash.h"
 #include "opal/util/strv.h"
 #include "orte/mca/rml/base/base.h"
 
@@ -10,7 +11,6 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#include <uthash.h>
 #include <utlist.h>
 
 struct contact {
@@ -167,7 +167,8 @@ static int remember(struct opal_name peer, char *const *uris)
         if (!(contact = calloc(1, sizeof *contact)))
             return opal_fail_memory();
         contact->peer = peer;
-        HASH_ADD(hh, contacts, peer, sizeof peer, contact);
+        if (!OPAL_HASH_ADD_OR_FREE(contacts, peer, sizeof peer, contact))
+            return opal_fail_memory();
     }
     opal_strv_free(contact->uris);
     contact->uris = NULL;

@@ -6,6 +6,7 @@
 #include "opal/config.h"
 #include "opal/event/loop.h"
 #include "opal/util/clock.h"
+#include "opal/util/hash.h"
 #include "orte/mca/rml/base/base.h"
 
 #include <endian.h>
@@ -15,7 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <uthash.h>
 #include <utlist.h>
 
 #define GREETING "Starling MPI " PACKAGE_VERSION
@@ -89,12 +89,13 @@ bool orte_rml_has_link(struct opal_name peer)
     return find_link(peer);
 }
 
-static void list_link(struct link *link, struct opal_name peer)
+static int list_link(struct link *link, struct opal_name peer)
 {
     link->peer = peer;
-    link->listed = !find_link(peer);
-    if (link->listed)
-        HASH_ADD(hh, by_peer, peer, sizeof peer, link);
+    if (find_link(peer))
+        return OPAL_OK;
+    link->listed = OPAL_HASH_ADD(by_peer, peer, sizeof peer, link);
+    return link->listed ? OPAL_OK : opal_fail_memory();
 }
 
 static size_t unwritten(const struct link *link)
@@ -215,14 +216,13 @@ static int check_greeting(const struct link *link, const struct orte_rml_header 
 
 static void take_greeting(struct link *link, const struct orte_rml_header *header, const char *text)
 {
-    if (check_greeting(link, header, text)) {
+    if (check_greeting(link, header, text) || list_link(link, header->origin)) {
         opal_verbose(&orte_rml_framework, 1, "refused a link: %s", opal_error_text());
         link->state = REFUSED;
         put_greeting(link, header->origin, opal_error_text());
         return;
     }
     link->state = OPEN;
-    list_link(link, header->origin);
     start_checks(link);
 }
 
@@ -382,11 +382,10 @@ static int link_connect(struct opal_name peer, const struct orte_rml_conduit *co
     if (!(*link = link_create(CONNECTING)))
         return opal_fail_memory();
     int status = orte_rml_find_contact(peer, conduit, &(*link)->transport, &(*link)->address);
-    if (status) {
+    if (status || (status = list_link(*link, peer))) {
         link_close(*link);
         return status;
     }
-    list_link(*link, peer);
     attempt(*link);
     return OPAL_OK;
 }

@@ -2,12 +2,12 @@
 /* Requests and their answers. An answer is its ticket, a status, and an explanation or a reply. */
 #include "opal/event/loop.h"
 #include "opal/util/clock.h"
+#include "opal/util/hash.h"
 #include "orte/mca/rml/base/base.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uthash.h>
 
 struct request {
     uint32_t ticket;
@@ -71,11 +71,14 @@ int orte_rml_request_nb(struct opal_name peer, uint32_t tag, struct opal_dss *bu
         .peer = peer,
         .hop = orte_rml_next_hop(NULL, peer),
         .started = opal_now(),
-        .timer = evtimer_new(opal_loop_base(), on_timer, request),
         .replied = replied,
         .arg = arg,
     };
-    HASH_ADD(hh, requests, ticket, sizeof request->ticket, request);
+    if (!OPAL_HASH_ADD_OR_FREE(requests, ticket, sizeof request->ticket, request)) {
+        opal_dss_destroy(buffer);
+        return opal_fail_memory();
+    }
+    request->timer = evtimer_new(opal_loop_base(), on_timer, request);
     int status = orte_rml_post(peer, tag, request->ticket, buffer);
     struct timeval limit = opal_timeval(OPAL_MAX(seconds, 0));
     if (!status && (!request->timer || (seconds >= 0 && evtimer_add(request->timer, &limit))))
