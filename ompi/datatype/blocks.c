@@ -19,17 +19,24 @@ struct blocks {
     size_t count, size;
 };
 
-/* How a block is copied, with moves of some width. */
-enum method { ONE_MOVE, TWO_MOVES, MANY_MOVES, LIBRARY };
+/* How a block is copied, with moves of some width. Stores are scarcer than loads, so words that
+ * come to lie together are stored in pairs.
+ */
+enum method { PAIRED, ONE_MOVE, TWO_MOVES, MANY_MOVES, LIBRARY };
+
+static OPAL_ALWAYS_INLINE const char *source(const struct blocks *blocks, int64_t index)
+{
+    return blocks->from +
+           (blocks->spacing == FROM_PLACES ? blocks->places[index] : index * blocks->from_stride);
+}
 
 static OPAL_ALWAYS_INLINE void copy_one(const struct blocks *blocks, int64_t index,
                                         enum method method, size_t width)
 {
-    int64_t place = blocks->spacing == STRIDED ? 0 : blocks->places[index];
-    char *to = blocks->to + (blocks->spacing == TO_PLACES ? place : index * blocks->to_stride);
-    const char *from =
-        blocks->from + (blocks->spacing == FROM_PLACES ? place : index * blocks->from_stride);
-    if (method == ONE_MOVE) {
+    char *to = blocks->to +
+               (blocks->spacing == TO_PLACES ? blocks->places[index] : index * blocks->to_stride);
+    const char *from = source(blocks, index);
+    if (method <= ONE_MOVE) {
         memcpy(to, from, width);
     } else if (method == TWO_MOVES) {
         ompi_copy_ends(to, from, blocks->size, width);
@@ -39,6 +46,21 @@ static OPAL_ALWAYS_INLINE void copy_one(const struct blocks *blocks, int64_t ind
         memcpy(to + blocks->size - width, from + blocks->size - width, width);
     } else {
         memcpy(to, from, blocks->size);
+    }
+}
+
+static OPAL_ALWAYS_INLINE void copy_two(const struct blocks *blocks, int64_t index,
+                                        enum method method, size_t width)
+{
+    if (method == PAIRED) {
+        uint64_t first, second;
+        memcpy(&first, source(blocks, index), sizeof first);
+        memcpy(&second, source(blocks, index + 1), sizeof second);
+        uint64_t __attribute__((vector_size(16))) pair = {first, second};
+        memcpy(blocks->to + index * sizeof first, &pair, sizeof pair);
+    } else {
+        copy_one(blocks, index, method, width);
+        copy_one(blocks, index + 1, method, width);
     }
 }
 
@@ -59,10 +81,8 @@ static OPAL_ALWAYS_INLINE void copy_all(struct blocks blocks, enum method method
     bool near = llabs(blocks.to_stride) < FAR_STRIDE && llabs(blocks.from_stride) < FAR_STRIDE;
     bool by_fours = method <= TWO_MOVES && (near || blocks.count <= FEW_BLOCKS);
     for (; by_fours && blocks.count >= 4; advance(&blocks, 4)) {
-        copy_one(&blocks, 0, method, width);
-        copy_one(&blocks, 1, method, width);
-        copy_one(&blocks, 2, method, width);
-        copy_one(&blocks, 3, method, width);
+        copy_two(&blocks, 0, method, width);
+        copy_two(&blocks, 2, method, width);
     }
     for (; blocks.count > 0; advance(&blocks, 1))
         copy_one(&blocks, 0, method, width);
@@ -71,7 +91,9 @@ static OPAL_ALWAYS_INLINE void copy_all(struct blocks blocks, enum method method
 static OPAL_ALWAYS_INLINE void copy_by_size(struct blocks blocks)
 {
     size_t size = blocks.size;
-    if (size == 8)
+    if (size == 8 && blocks.to_stride == 8)
+        copy_all(blocks, PAIRED, 8);
+    else if (size == 8)
         copy_all(blocks, ONE_MOVE, 8);
     else if (size == 4)
         copy_all(blocks, ONE_MOVE, 4);

@@ -59,9 +59,10 @@ static void move_columns(const struct rows *rows, const struct ompi_loop *loop, 
 
 /* How many of count turns to move by columns at a time, or 0 if that does not pay. It pays when
  * turns are small, and when they share cache lines that do not last from one turn to the next, as
- * the columns of a large matrix do.
+ * the columns of a large matrix do. Those of a small one are unpacked that way too, which puts the
+ * stores next to each other.
  */
-static int64_t tile_turns(const struct ompi_loop *loop, int64_t count)
+static int64_t tile_turns(enum direction direction, const struct ompi_loop *loop, int64_t count)
 {
     if (loop->places)
         return 0;
@@ -71,10 +72,13 @@ static int64_t tile_turns(const struct ompi_loop *loop, int64_t count)
         return 0;
     if (loop->size <= SMALL_TURN)
         return SMALL_TURNS_IN_TILE;
-    bool evicts_itself =
-        loop->body->turns > CACHED_LINES || loop->body->stride % ALIASING_STRIDE == 0;
-    return evicts_itself && llabs(loop->stride) < OPAL_CACHE_LINE / 2 ? INTERLEAVED_TURNS_IN_TILE
-                                                                      : 0;
+    if (llabs(loop->stride) >= OPAL_CACHE_LINE / 2)
+        return 0;
+    if (loop->body->turns > CACHED_LINES || loop->body->stride % ALIASING_STRIDE == 0)
+        return INTERLEAVED_TURNS_IN_TILE;
+    bool rows_are_long = count >= SMALL_TURNS_IN_TILE / 2;
+    return direction == UNPACK && rows_are_long && loop->size % ALIASING_STRIDE ? CACHED_LINES / 2
+                                                                                : 0;
 }
 
 static void move_turns(enum direction direction, const struct ompi_loop *loop, uintptr_t memory,
@@ -94,7 +98,7 @@ static void move_body(enum direction direction, const struct ompi_loop *loop, ui
 static void move_turns(enum direction direction, const struct ompi_loop *loop, uintptr_t memory,
                        int64_t first, int64_t count, char *packed)
 {
-    int64_t tile = tile_turns(loop, count);
+    int64_t tile = tile_turns(direction, loop, count);
     if (tile) {
         struct rows rows = {direction, 0, loop->stride, loop->size};
         for (int64_t i = 0; i < count; i += tile) {
@@ -142,6 +146,10 @@ static void move_piece(enum direction direction, const struct ompi_loop *loop, u
 static void move_range(enum direction direction, const struct ompi_loop *loop, uintptr_t memory,
                        int64_t skip, int64_t size, char *packed)
 {
+    if (size == loop->turns * loop->size) { /* the usual case, which needs no division */
+        move_turns(direction, loop, memory, 0, loop->turns, packed);
+        return;
+    }
     int64_t turn = skip / loop->size;
     skip %= loop->size;
     if (skip) {
@@ -178,8 +186,13 @@ static void move(enum direction direction, const struct ompi_cursor *cursor, cha
 {
     if (!size)
         return;
-    struct ompi_loop loop = loop_over_elements(cursor, size);
-    move_range(direction, &loop, (uintptr_t)cursor->base, (int64_t)cursor->offset, (int64_t)size,
+    struct ompi_loop elements;
+    const struct ompi_loop *loop = &cursor->type->loop;
+    if ((int64_t)(cursor->offset + size) > cursor->type->size) {
+        elements = loop_over_elements(cursor, size);
+        loop = &elements;
+    }
+    move_range(direction, loop, (uintptr_t)cursor->base, (int64_t)cursor->offset, (int64_t)size,
                packed);
 }
 
