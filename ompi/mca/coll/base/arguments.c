@@ -63,22 +63,23 @@ static const char *missing_array(const struct ompi_coll_arguments *given)
 }
 
 /* The type of a block of the w forms matters only if the block has elements. */
-static struct ompi_cursor check_block(const struct ompi_coll_call *call,
-                                      const struct ompi_coll_arguments *given, int index,
-                                      const struct ompi_datatype *type)
+static void take_block(const struct ompi_coll_call *call, struct ompi_cursor *block,
+                       const struct ompi_coll_arguments *given, int index,
+                       const struct ompi_datatype *type)
 {
     int64_t count = ompi_counts_at(given->counts, index);
     int64_t displacement = ompi_counts_at(given->displacements, index);
     if (count < 0)
         ompi_coll_refuse(call, MPI_ERR_COUNT, "%s[%d] is %lld, which is negative",
                          given->names->counts, index, (long long)count);
+    *block = (struct ompi_cursor){0};
     if (count <= 0)
-        return (struct ompi_cursor){0};
+        return;
     if (type)
         displacement *= type->extent;
     else
         type = ompi_coll_check_type(call, given->names->types, given->types[index]);
-    return ompi_coll_check_data(call, given->names, given->buffer, displacement, count, type);
+    ompi_coll_take_data(call, block, given->names, given->buffer, displacement, count, type);
 }
 
 const struct ompi_cursor *ompi_coll_check_blocks(const struct ompi_coll_call *call,
@@ -94,7 +95,7 @@ const struct ompi_cursor *ompi_coll_check_blocks(const struct ompi_coll_call *ca
         return NULL;
     struct ompi_cursor *blocks = ompi_coll_scratch(call, (size_t)count * sizeof *blocks);
     for (int i = 0; blocks && i < count; i++)
-        blocks[i] = check_block(call, given, i, type);
+        take_block(call, &blocks[i], given, i, type);
     return blocks;
 }
 

@@ -47,18 +47,19 @@ static inline struct ompi_datatype *ompi_coll_check_type(const struct ompi_coll_
                                                  : ompi_coll_check_derived(call, name, handle);
 }
 
-/* The data of count elements, at a displacement in bytes. type is NULL if it was refused. */
-static OPAL_ALWAYS_INLINE struct ompi_cursor
-ompi_coll_check_data(const struct ompi_coll_call *call, const struct ompi_coll_names *names,
-                     const void *buffer, int64_t displacement, int64_t count,
-                     const struct ompi_datatype *type)
+/* Set data to count elements, at a displacement in bytes. type is NULL if it was refused. */
+static OPAL_ALWAYS_INLINE void ompi_coll_take_data(const struct ompi_coll_call *call,
+                                                   struct ompi_cursor *data,
+                                                   const struct ompi_coll_names *names,
+                                                   const void *buffer, int64_t displacement,
+                                                   int64_t count, const struct ompi_datatype *type)
 {
     if (!type)
-        return (struct ompi_cursor){0};
+        return;
     bool usual = (uint64_t)(count | type->size) <= INT32_MAX && buffer && buffer != MPI_IN_PLACE;
-    if (!usual && !ompi_coll_check_unusual(call, names, buffer, displacement, count, type))
-        return (struct ompi_cursor){0};
-    return ompi_cursor_of((const void *)((uintptr_t)buffer + displacement), count, type);
+    if (usual || ompi_coll_check_unusual(call, names, buffer, displacement, count, type))
+        ompi_coll_set(
+            data, ompi_cursor_of((const void *)((uintptr_t)buffer + displacement), count, type));
 }
 
 /* One block, and a block for each of count ranks. */
@@ -67,7 +68,7 @@ static OPAL_ALWAYS_INLINE void ompi_coll_take_one(const struct ompi_coll_call *c
                                                   const struct ompi_coll_arguments *given)
 {
     struct ompi_datatype *type = ompi_coll_check_type(call, given->names->type, given->type);
-    side->first = ompi_coll_check_data(call, given->names, given->buffer, 0, given->count, type);
+    ompi_coll_take_data(call, &side->first, given->names, given->buffer, 0, given->count, type);
 }
 
 static OPAL_ALWAYS_INLINE void ompi_coll_take_each(const struct ompi_coll_call *call,

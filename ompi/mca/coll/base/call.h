@@ -81,6 +81,23 @@ struct ompi_coll_call {
     struct ompi_coll_side send, recv;
 };
 
+/* An assignment, in two wide stores. Compilers store a new cursor field by field and then copy it
+ * with wide loads, and each of those waits until all earlier stores have reached the cache.
+ */
+static OPAL_ALWAYS_INLINE void ompi_coll_set(struct ompi_cursor *to, struct ompi_cursor data)
+{
+    uintptr_t __attribute__((vector_size(2 * sizeof(uintptr_t))))
+    place = {(uintptr_t)data.base, (uintptr_t)data.type},
+    range = {data.size, data.offset};
+    memcpy(to, &place, sizeof place);
+    memcpy((char *)to + sizeof place, &range, sizeof range);
+}
+
+static_assert(offsetof(struct ompi_cursor, type) == sizeof(uintptr_t) &&
+                  offsetof(struct ompi_cursor, size) == 2 * sizeof(uintptr_t) &&
+                  sizeof(struct ompi_cursor) == 4 * sizeof(uintptr_t),
+              "ompi_coll_set() knows the fields of a cursor");
+
 /* The size bytes of data that begin start bytes on. */
 static inline struct ompi_cursor ompi_coll_slice(struct ompi_cursor data, size_t start, size_t size)
 {
@@ -100,18 +117,22 @@ static inline bool ompi_coll_same_start(struct ompi_cursor a, struct ompi_cursor
 static OPAL_ALWAYS_INLINE void ompi_coll_move(struct ompi_cursor to, struct ompi_cursor from,
                                               size_t size)
 {
-    if (OPAL_LIKELY(!to.type && !from.type))
+    if (OPAL_LIKELY(!to.type && !from.type)) {
         opal_copy_small(ompi_cursor_run(&to), ompi_cursor_run(&from), size);
-    else
-        ompi_cursor_copy((struct ompi_cursor[]){to}, (struct ompi_cursor[]){from}, size);
+        return;
+    }
+    struct ompi_cursor writer, reader;
+    ompi_coll_set(&writer, to);
+    ompi_coll_set(&reader, from);
+    ompi_cursor_copy(&writer, &reader, size);
 }
 
 static inline struct ompi_cursor ompi_coll_block(const struct ompi_coll_side *side, int rank)
 {
-    if (side->blocks)
-        return side->blocks[rank];
-    return ompi_coll_slice(side->first, (size_t)rank * side->stride,
-                           ompi_cursor_left(&side->first));
+    const struct ompi_cursor *block = side->blocks ? &side->blocks[rank] : &side->first;
+    size_t start = (size_t)rank * side->stride;
+    return (struct ompi_cursor){block->base, block->type, block->size + start,
+                                block->offset + start};
 }
 
 static inline size_t ompi_coll_block_size(const struct ompi_coll_side *side, int rank)

@@ -5,8 +5,13 @@
 
 #define SEND(...) (&(struct ompi_coll_arguments){&ompi_coll_send_names, sendbuf, __VA_ARGS__})
 #define RECV(...) (&(struct ompi_coll_arguments){&ompi_coll_recv_names, recvbuf, __VA_ARGS__})
-#define V(counts, displacements, type) (type), 0, OMPI_COLL_V, (counts), (displacements)
-#define W(counts, displacements, types) NULL, 0, OMPI_COLL_W, (counts), (displacements), (types)
+#define ARRAY(counts)                  \
+    {                                  \
+        (counts).values, (counts).wide \
+    } /* as a whole, it would stall the copy */
+#define V(counts, displacements, type) (type), 0, OMPI_COLL_V, ARRAY(counts), ARRAY(displacements)
+#define W(counts, displacements, types) \
+    NULL, 0, OMPI_COLL_W, ARRAY(counts), ARRAY(displacements), (types)
 
 int ompi_barrier(struct ompi_comm *comm, struct ompi_coll_form form)
 {
@@ -27,8 +32,9 @@ int ompi_bcast(void *buffer, int64_t count, MPI_Datatype type, int root, struct 
     if (status)
         return status;
     if (ompi_coll_take_root(&call, root)) {
-        call.send.first = call.recv.first = ompi_coll_check_data(
-            &call, &names, buffer, 0, count, ompi_coll_check_type(&call, names.type, type));
+        ompi_coll_take_data(&call, &call.send.first, &names, buffer, 0, count,
+                            ompi_coll_check_type(&call, names.type, type));
+        call.recv.first = call.send.first;
         call.bytes = call.send.first.size;
     }
     call.schedule->exact = true;
@@ -54,7 +60,7 @@ static OPAL_ALWAYS_INLINE int rooted(enum ompi_coll_kind kind,
     if (roles & OMPI_COLL_AS_ROOT)
         ompi_coll_take_each(&call, each_side, each, comm->peer_count);
     if (both && own->buffer == MPI_IN_PLACE) {
-        own_side->first = ompi_coll_block(each_side, root);
+        ompi_coll_set(&own_side->first, ompi_coll_block(each_side, root));
     } else if (roles & OMPI_COLL_AS_MEMBER) {
         ompi_coll_take_one(&call, own_side, own);
         if (both)
@@ -123,7 +129,7 @@ static OPAL_ALWAYS_INLINE int allgather(const struct ompi_coll_arguments *send,
         return status;
     ompi_coll_take_each(&call, &call.recv, recv, comm->peer_count);
     if (ompi_coll_take_in_place(&call, send->buffer))
-        call.send.first = ompi_coll_block(&call.recv, comm->rank);
+        ompi_coll_set(&call.send.first, ompi_coll_block(&call.recv, comm->rank));
     else
         ompi_coll_take_one(&call, &call.send, send);
     if (!ompi_comm_is_inter(comm)) {

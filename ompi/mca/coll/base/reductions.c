@@ -36,9 +36,9 @@ static struct ompi_cursor scratch_like(const struct ompi_coll_call *call, struct
 /* Algorithms take their operand as one run of bytes. */
 static void pack_input(struct ompi_coll_call *call)
 {
-    struct ompi_cursor input = call->send.first;
-    if (!input.type)
+    if (!call->send.first.type)
         return;
+    struct ompi_cursor input = call->send.first;
     call->send.first = scratch_like(call, input);
     ompi_coll_copy(call, call->send.first, input);
 }
@@ -74,9 +74,9 @@ static int reduce_vectors(enum ompi_coll_kind kind, const void *sendbuf, void *r
 
     const struct ompi_datatype *type = take_operation(&call, datatype, op);
     if (roles & OMPI_COLL_AS_ROOT)
-        call.recv.first = ompi_coll_check_data(&call, &output_names, recvbuf, 0, count, type);
+        ompi_coll_take_data(&call, &call.recv.first, &output_names, recvbuf, 0, count, type);
     if (roles & OMPI_COLL_AS_MEMBER)
-        call.send.first = ompi_coll_check_data(&call, &input_names, sendbuf, 0, count, type);
+        ompi_coll_take_data(&call, &call.send.first, &input_names, sendbuf, 0, count, type);
     ompi_coll_check_apart(&call, call.send.first, call.recv.first);
     call.bytes = OPAL_MAX(call.send.first.size, call.recv.first.size);
     pack_input(&call);
@@ -154,9 +154,9 @@ static int reduce_scatter(const void *sendbuf, void *recvbuf, struct ompi_counts
     int64_t total = counts.values ? check_counts(&call, counts) : own_count * comm->size;
     if (ompi_coll_take_in_place(&call, sendbuf))
         sendbuf = recvbuf;
-    call.recv.first =
-        ompi_coll_check_data(&call, &ompi_coll_recv_names, recvbuf, 0, own_count, type);
-    call.send.first = ompi_coll_check_data(&call, &input_names, sendbuf, 0, total, type);
+    ompi_coll_take_data(&call, &call.recv.first, &ompi_coll_recv_names, recvbuf, 0, own_count,
+                        type);
+    ompi_coll_take_data(&call, &call.send.first, &input_names, sendbuf, 0, total, type);
     ompi_coll_check_apart(&call, call.send.first, call.recv.first);
     if (call.schedule->status)
         return ompi_coll_schedule_submit(call.schedule);

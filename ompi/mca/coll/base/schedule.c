@@ -142,32 +142,32 @@ static void add_message(const struct ompi_coll_call *call, enum step_kind kind, 
     step->message.tag = call->tag;
 }
 
-void ompi_coll_send(const struct ompi_coll_call *call, int to, struct ompi_cursor data)
+void ompi_coll_add_send(const struct ompi_coll_call *call, int to, const struct ompi_cursor *data)
 {
     if (!ompi_coll_may_act(call) ||
         !ompi_comm_send_now(call->team->comm, OMPI_PLANE_COLLECTIVE,
-                            ompi_coll_member(call->team, to), call->tag, &data))
-        add_message(call, STEP_SEND, to, &data);
+                            ompi_coll_member(call->team, to), call->tag, data))
+        add_message(call, STEP_SEND, to, data);
 }
 
-void ompi_coll_recv(const struct ompi_coll_call *call, int from, struct ompi_cursor data)
+void ompi_coll_add_recv(const struct ompi_coll_call *call, int from, const struct ompi_cursor *data)
 {
-    add_message(call, STEP_RECV, from, &data);
+    add_message(call, STEP_RECV, from, data);
 }
 
-void ompi_coll_copy(const struct ompi_coll_call *call, struct ompi_cursor to,
-                    struct ompi_cursor from)
+void ompi_coll_add_copy(const struct ompi_coll_call *call, const struct ompi_cursor *to,
+                        const struct ompi_cursor *from)
 {
-    size_t size = ompi_cursor_left(&from), room = ompi_cursor_left(&to);
-    if (ompi_coll_same_start(to, from) && size == room)
+    size_t size = ompi_cursor_left(from), room = ompi_cursor_left(to);
+    if (ompi_coll_same_start(*to, *from) && size == room)
         return;
     if (ompi_coll_may_act(call) && size <= room) {
-        ompi_coll_move(to, from, size);
+        ompi_coll_move(*to, *from, size);
         return;
     }
     struct ompi_coll_step *step = add_step(call->schedule, STEP_COPY);
-    step->copy.to = to;
-    step->copy.from = from;
+    step->copy.to = *to;
+    step->copy.from = *from;
 }
 
 void ompi_coll_combine(const struct ompi_coll_call *call, const void *a, const void *b, void *out,

@@ -64,13 +64,40 @@ static inline bool ompi_coll_may_act(const struct ompi_coll_call *call)
 void *ompi_coll_scratch(const struct ompi_coll_call *call, size_t size);
 void ompi_coll_hold_type(const struct ompi_coll_call *call, struct ompi_datatype *type);
 
+/* For the three functions below, which spare their callers a copy of each cursor. */
+void ompi_coll_add_send(const struct ompi_coll_call *call, int to, const struct ompi_cursor *data);
+void ompi_coll_add_recv(const struct ompi_coll_call *call, int from,
+                        const struct ompi_cursor *data);
+void ompi_coll_add_copy(const struct ompi_coll_call *call, const struct ompi_cursor *to,
+                        const struct ompi_cursor *from);
+
 /* Messages to and from ranks of the call's team. Between two ranks, they match in order. */
-void ompi_coll_send(const struct ompi_coll_call *call, int to, struct ompi_cursor data);
-void ompi_coll_recv(const struct ompi_coll_call *call, int from, struct ompi_cursor data);
+static inline void ompi_coll_send(const struct ompi_coll_call *call, int to,
+                                  struct ompi_cursor data)
+{
+    struct ompi_cursor stored;
+    ompi_coll_set(&stored, data);
+    ompi_coll_add_send(call, to, &stored);
+}
+
+static inline void ompi_coll_recv(const struct ompi_coll_call *call, int from,
+                                  struct ompi_cursor data)
+{
+    struct ompi_cursor stored;
+    ompi_coll_set(&stored, data);
+    ompi_coll_add_recv(call, from, &stored);
+}
 
 /* Local steps. A copy onto itself does nothing. The reduction is out = a op b. */
-void ompi_coll_copy(const struct ompi_coll_call *call, struct ompi_cursor to,
-                    struct ompi_cursor from);
+static inline void ompi_coll_copy(const struct ompi_coll_call *call, struct ompi_cursor to,
+                                  struct ompi_cursor from)
+{
+    struct ompi_cursor writer, reader;
+    ompi_coll_set(&writer, to);
+    ompi_coll_set(&reader, from);
+    ompi_coll_add_copy(call, &writer, &reader);
+}
+
 void ompi_coll_combine(const struct ompi_coll_call *call, const void *a, const void *b, void *out,
                        size_t size);
 

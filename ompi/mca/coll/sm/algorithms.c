@@ -67,9 +67,10 @@ static void put_block_for_each(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_barrier(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting meeting;
-    ompi_sm_prepare(&meeting, call, 0, 1);
-    ompi_sm_meet(&meeting);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, 0, 1);
+    if (!meeting)
+        return;
+    ompi_sm_meet(meeting);
 }
 
 /* The root's size may differ from this rank's. */
@@ -81,14 +82,15 @@ static void get_from_root(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_bcast(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting meeting;
-    ompi_sm_prepare(&meeting, call, call->bytes, 1);
-    hear(&meeting, call->root, call->root + 1);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1);
+    if (!meeting)
+        return;
+    hear(meeting, call->root, call->root + 1);
     if (call->team->rank == call->root)
-        meeting.method.put = put_own_block;
+        meeting->method.put = put_own_block;
     else
-        meeting.method.get = get_from_root;
-    ompi_sm_meet(&meeting);
+        meeting->method.get = get_from_root;
+    ompi_sm_meet(meeting);
 }
 
 static void copy_own_piece(struct ompi_sm_meeting *meeting, size_t index)
@@ -121,18 +123,20 @@ static void get_block_from_each(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_allgather(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting meeting;
-    ompi_sm_prepare(&meeting, call, call->bytes, 1);
-    meeting.method = (struct ompi_sm_method){put_own_block, get_block_from_each};
-    ompi_sm_meet(&meeting);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1);
+    if (!meeting)
+        return;
+    meeting->method = (struct ompi_sm_method){put_own_block, get_block_from_each};
+    ompi_sm_meet(meeting);
 }
 
 void ompi_sm_alltoall(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting meeting;
-    ompi_sm_prepare(&meeting, call, call->bytes, call->team->size - 1);
-    meeting.method = (struct ompi_sm_method){put_block_for_each, get_block_from_each};
-    ompi_sm_meet(&meeting);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, call->team->size - 1);
+    if (!meeting)
+        return;
+    meeting->method = (struct ompi_sm_method){put_block_for_each, get_block_from_each};
+    ompi_sm_meet(meeting);
 }
 
 /* Reductions, straight out of the other ranks' posts */
@@ -140,16 +144,25 @@ void ompi_sm_alltoall(const struct ompi_coll_call *call)
 struct operands {
     const struct ompi_sm_meeting *meeting;
     size_t index;
-    struct ompi_cursor own;
+    const char *own;
+    size_t size;
     bool addressed; /* each post has a piece for each rank */
 };
+
+static OPAL_ALWAYS_INLINE struct operands operands_of(const struct ompi_sm_meeting *meeting,
+                                                      size_t index, struct ompi_cursor own,
+                                                      bool addressed)
+{
+    return (struct operands){meeting, index, own.base + own.offset, ompi_cursor_left(&own),
+                             addressed};
+}
 
 static const char *operand(const struct operands *operands, int rank)
 {
     const struct ompi_sm_meeting *meeting = operands->meeting;
     int own = meeting->call->team->rank;
     if (rank == own)
-        return ompi_cursor_run(&operands->own);
+        return operands->own;
     return ompi_sm_post_of(meeting, operands->index, rank) +
            (operands->addressed ? offset_for(meeting, rank, own) : 0);
 }
@@ -157,8 +170,7 @@ static const char *operand(const struct operands *operands, int rank)
 static void combine(const struct operands *operands, const char *a, const char *b, char *out)
 {
     struct ompi_coll_schedule *schedule = operands->meeting->call->schedule;
-    int status =
-        ompi_reducer_apply_packed(&schedule->reducer, a, b, out, ompi_cursor_left(&operands->own));
+    int status = ompi_reducer_apply_packed(&schedule->reducer, a, b, out, operands->size);
     if (status)
         ompi_coll_fail(schedule, status);
 }
@@ -179,7 +191,7 @@ static const char *fold(const struct operands *operands, int first, int end, cha
 
 static void fold_all(const struct operands *operands, char *out)
 {
-    if (ompi_cursor_left(&operands->own))
+    if (operands->size)
         fold(operands, 0, operands->meeting->call->team->size, out, operands->meeting->scratch);
 }
 
@@ -189,48 +201,54 @@ static char *output_piece(const struct ompi_sm_meeting *meeting, size_t index)
 }
 
 /* A meeting with the memory to fold in. */
-static void prepare_to_reduce(struct ompi_sm_meeting *meeting, const struct ompi_coll_call *call,
-                              size_t bytes, int pieces_per_post)
+static struct ompi_sm_meeting *prepare_to_reduce(const struct ompi_coll_call *call, size_t bytes,
+                                                 int pieces_per_post)
 {
-    ompi_sm_prepare(meeting, call, bytes, pieces_per_post);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, bytes, pieces_per_post);
+    if (!meeting)
+        return NULL;
     size_t levels = call->team->size > 2 ? 33 - (size_t)__builtin_clz(call->team->size - 1) : 0;
     meeting->scratch = ompi_coll_scratch(call, levels * meeting->piece);
+    return meeting;
 }
 
 static void get_whole(struct ompi_sm_meeting *meeting, size_t index)
 {
-    struct operands operands = {meeting, index,
-                                ompi_sm_piece(meeting, meeting->call->send.first, index)};
+    struct operands operands = operands_of(
+        meeting, index, ompi_sm_piece(meeting, meeting->call->send.first, index), false);
     fold_all(&operands, output_piece(meeting, index));
 }
 
 /* Whoever wants the result works it out alone. */
 void ompi_sm_reduce_whole(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting meeting;
-    prepare_to_reduce(&meeting, call, call->bytes, 1);
+    struct ompi_sm_meeting *meeting = prepare_to_reduce(call, call->bytes, 1);
+    if (!meeting)
+        return;
     bool to_all = call->kind == OMPI_COLL_ALLREDUCE, root = call->team->rank == call->root;
-    meeting.method.put = to_all || !root ? put_own_block : NULL;
-    meeting.method.get = to_all || root ? get_whole : NULL;
-    if (!meeting.method.get && meeting.rounds == 1)
-        hear(&meeting, 0, 0);
-    ompi_sm_meet(&meeting);
+    meeting->method.put = to_all || !root ? put_own_block : NULL;
+    meeting->method.get = to_all || root ? get_whole : NULL;
+    if (!meeting->method.get && meeting->rounds == 1)
+        hear(meeting, 0, 0);
+    ompi_sm_meet(meeting);
 }
 
 static void get_own_block(struct ompi_sm_meeting *meeting, size_t index)
 {
     const struct ompi_coll_call *call = meeting->call;
     struct ompi_cursor own = ompi_coll_block(&call->send, call->team->rank);
-    struct operands operands = {meeting, index, ompi_sm_piece(meeting, own, index), true};
+    struct operands operands =
+        operands_of(meeting, index, ompi_sm_piece(meeting, own, index), true);
     fold_all(&operands, output_piece(meeting, index));
 }
 
 void ompi_sm_reduce_scatter(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting meeting;
-    prepare_to_reduce(&meeting, call, call->bytes, call->team->size - 1);
-    meeting.method = (struct ompi_sm_method){put_block_for_each, get_own_block};
-    ompi_sm_meet(&meeting);
+    struct ompi_sm_meeting *meeting = prepare_to_reduce(call, call->bytes, call->team->size - 1);
+    if (!meeting)
+        return;
+    meeting->method = (struct ompi_sm_method){put_block_for_each, get_own_block};
+    ompi_sm_meet(meeting);
 }
 
 /* Shared work: the ranks take turns along the vector, a piece each. A post has the operands for the
@@ -252,8 +270,8 @@ static void put_shares(struct ompi_sm_meeting *meeting, size_t index)
             write_piece(meeting, share_of(meeting, call->send.first, index, rank), to);
         } else if (index >= meeting->lead) {
             size_t earlier = index - meeting->lead;
-            struct operands operands = {meeting, earlier,
-                                        share_of(meeting, call->send.first, earlier, own), true};
+            struct operands operands = operands_of(
+                meeting, earlier, share_of(meeting, call->send.first, earlier, own), true);
             fold_all(&operands, to);
         }
     }
@@ -271,22 +289,24 @@ void ompi_sm_reduce_shared(const struct ompi_coll_call *call)
 {
     size_t unit = call->schedule->reducer.unit, ranks = (size_t)call->team->size;
     size_t share = OPAL_ROUND_UP(call->bytes, ranks * unit) / ranks;
-    struct ompi_sm_meeting meeting;
-    prepare_to_reduce(&meeting, call, share, call->team->size);
-    meeting.lead = OPAL_MIN(meeting.rounds, OMPI_SM_LEAD);
-    meeting.rounds += meeting.lead;
-    meeting.method.put = put_shares;
+    struct ompi_sm_meeting *meeting = prepare_to_reduce(call, share, call->team->size);
+    if (!meeting)
+        return;
+    meeting->lead = OPAL_MIN(meeting->rounds, OMPI_SM_LEAD);
+    meeting->rounds += meeting->lead;
+    meeting->method.put = put_shares;
     if (call->kind == OMPI_COLL_ALLREDUCE || call->team->rank == call->root)
-        meeting.method.get = get_shares;
-    ompi_sm_meet(&meeting);
+        meeting->method.get = get_shares;
+    ompi_sm_meet(meeting);
 }
 
 /* The lower ranks count in aligned blocks, nearest first, as they do in a scan by messages. */
 static void get_prefix(struct ompi_sm_meeting *meeting, size_t index)
 {
     const struct ompi_coll_call *call = meeting->call;
-    struct operands operands = {meeting, index, ompi_sm_piece(meeting, call->send.first, index)};
-    const char *result = call->kind == OMPI_COLL_SCAN ? ompi_cursor_run(&operands.own) : NULL;
+    struct operands operands =
+        operands_of(meeting, index, ompi_sm_piece(meeting, call->send.first, index), false);
+    const char *result = call->kind == OMPI_COLL_SCAN ? operands.own : NULL;
     char *out = output_piece(meeting, index), *spare = meeting->scratch;
     for (int end = call->team->rank; end; end &= end - 1) {
         const char *block = fold(&operands, end & (end - 1), end, result ? spare : out, spare);
@@ -295,16 +315,17 @@ static void get_prefix(struct ompi_sm_meeting *meeting, size_t index)
         result = result ? out : block;
     }
     if (result && result != out)
-        memcpy(out, result, ompi_cursor_left(&operands.own));
+        memcpy(out, result, operands.size);
 }
 
 void ompi_sm_scan(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting meeting;
-    prepare_to_reduce(&meeting, call, call->bytes, 1);
-    meeting.method.put = call->team->rank < call->team->size - 1 ? put_own_block : NULL;
-    meeting.method.get = get_prefix;
-    if (meeting.rounds == 1)
-        hear(&meeting, 0, call->team->rank);
-    ompi_sm_meet(&meeting);
+    struct ompi_sm_meeting *meeting = prepare_to_reduce(call, call->bytes, 1);
+    if (!meeting)
+        return;
+    meeting->method.put = call->team->rank < call->team->size - 1 ? put_own_block : NULL;
+    meeting->method.get = get_prefix;
+    if (meeting->rounds == 1)
+        hear(meeting, 0, call->team->rank);
+    ompi_sm_meet(meeting);
 }

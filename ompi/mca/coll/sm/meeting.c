@@ -24,7 +24,7 @@ static void divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per
         meeting->piece = OMPI_SM_MAX_POST / count / unit * unit;
         meeting->rounds = (bytes - 1) / meeting->piece + 1;
     }
-    meeting->shelf = ompi_sm_shelf(meeting->place, meeting->piece * count);
+    ompi_sm_find_shelf(meeting->place, meeting->piece * count, &meeting->shelf);
 }
 
 /* Whether all ranks have read what the next post overwrites. It asks for somewhat more than that,
@@ -260,9 +260,12 @@ static void describe(const struct ompi_request *request, struct ompi_wait_report
 static const struct ompi_request_ops ops = {
     .start = start, .destroy = destroy, .describe = describe};
 
-void ompi_sm_prepare(struct ompi_sm_meeting *meeting, const struct ompi_coll_call *call,
-                     size_t bytes, int pieces_per_post)
+struct ompi_sm_meeting *ompi_sm_prepare(const struct ompi_coll_call *call, size_t bytes,
+                                        int pieces_per_post)
 {
+    struct ompi_sm_meeting *meeting = ompi_coll_scratch(call, sizeof *meeting);
+    if (!meeting)
+        return NULL;
     meeting->place = ompi_coll_kept(call);
     meeting->call = call;
     meeting->method = (struct ompi_sm_method){0};
@@ -274,6 +277,7 @@ void ompi_sm_prepare(struct ompi_sm_meeting *meeting, const struct ompi_coll_cal
     meeting->posted = meeting->read = 0;
     meeting->laggard = OMPI_SM_NOBODY;
     divide(meeting, bytes, pieces_per_post);
+    return meeting;
 }
 
 static void enqueue(struct ompi_sm_meeting *meeting)
@@ -296,18 +300,14 @@ static void hold_now(struct ompi_sm_meeting *meeting)
     ompi_request_await(&meeting->request);
 }
 
-static void hold_later(const struct ompi_sm_meeting *meeting)
+static void hold_later(struct ompi_sm_meeting *meeting)
 {
-    struct {
-        struct ompi_sm_meeting meeting;
-        struct ompi_coll_call call;
-    } *copy = ompi_coll_scratch(meeting->call, sizeof *copy);
-    if (!copy || !ompi_coll_task(meeting->call, &copy->meeting.request))
+    struct ompi_coll_call *call = ompi_coll_scratch(meeting->call, sizeof *call);
+    if (!call || !ompi_coll_task(meeting->call, &meeting->request))
         return;
-    copy->call = *meeting->call;
-    copy->meeting = *meeting;
-    copy->meeting.call = &copy->call;
-    enqueue(&copy->meeting);
+    *call = *meeting->call;
+    meeting->call = call;
+    enqueue(meeting);
 }
 
 /* A failure now would end the planning of the call that this one is part of. */

@@ -35,12 +35,12 @@ struct ompi_sm_meeting {
 };
 
 /* Set up a meeting in which this rank hears all. It has the rounds for blocks of that many bytes,
- * where a post holds a piece of each of several.
+ * where a post holds a piece of each of several. NULL when memory has run out.
  */
-void ompi_sm_prepare(struct ompi_sm_meeting *meeting, const struct ompi_coll_call *call,
-                     size_t bytes, int pieces_per_post);
+struct ompi_sm_meeting *ompi_sm_prepare(const struct ompi_coll_call *call, size_t bytes,
+                                        int pieces_per_post);
 
-/* Hold the meeting now if the call allows that, or else add a copy of it to the schedule. */
+/* Hold the meeting now if the call allows that, or else add it to the schedule. */
 void ompi_sm_meet(struct ompi_sm_meeting *meeting);
 
 /* The data that a rank posts in a round of the meeting. */
@@ -50,8 +50,8 @@ static inline char *ompi_sm_post_of(const struct ompi_sm_meeting *meeting, size_
 }
 
 /* The piece of a block with that index, which may be short or empty. */
-static inline struct ompi_cursor ompi_sm_piece(const struct ompi_sm_meeting *meeting,
-                                               struct ompi_cursor block, size_t index)
+static OPAL_ALWAYS_INLINE struct ompi_cursor ompi_sm_piece(const struct ompi_sm_meeting *meeting,
+                                                           struct ompi_cursor block, size_t index)
 {
     size_t size = ompi_cursor_left(&block), start = OPAL_MIN(index * meeting->piece, size);
     return ompi_coll_slice(block, start, OPAL_MIN(meeting->piece, size - start));

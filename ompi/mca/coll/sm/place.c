@@ -29,18 +29,20 @@ static size_t share_size(void)
     return size;
 }
 
-struct ompi_sm_shelf ompi_sm_shelf(const struct ompi_sm_place *place, size_t size)
+void ompi_sm_find_shelf(const struct ompi_sm_place *place, size_t size, struct ompi_sm_shelf *shelf)
 {
     size_t ranks = (size_t)place->team->size, i = 0;
-    if (size <= sizeof place->notes->data)
-        return (struct ompi_sm_shelf){place->notes->data, ranks * shelves[0].size, shelves[0].size,
-                                      shelves[0].depth};
+    if (size <= sizeof place->notes->data) {
+        *shelf = (struct ompi_sm_shelf){place->notes->data, ranks * shelves[0].size,
+                                        shelves[0].size, shelves[0].depth};
+        return;
+    }
     char *base = (char *)place->notes;
     do {
         base += ranks * shelves[i].size * shelves[i].depth;
     } while (size > shelves[++i].size);
-    return (struct ompi_sm_shelf){base, ranks * shelves[i].size,
-                                  OPAL_ROUND_UP(size, OPAL_CACHE_LINE), shelves[i].depth};
+    *shelf = (struct ompi_sm_shelf){base, ranks * shelves[i].size,
+                                    OPAL_ROUND_UP(size, OPAL_CACHE_LINE), shelves[i].depth};
 }
 
 /* Sleepers are woken through the transport's doorbells. */

@@ -88,7 +88,8 @@ struct ompi_sm_shelf {
 };
 
 /* The shelf for posts of that size. */
-struct ompi_sm_shelf ompi_sm_shelf(const struct ompi_sm_place *place, size_t size);
+void ompi_sm_find_shelf(const struct ompi_sm_place *place, size_t size,
+                        struct ompi_sm_shelf *shelf);
 
 static inline char *ompi_sm_slot(const struct ompi_sm_shelf *shelf, uint32_t round, int rank)
 {
