@@ -5,6 +5,21 @@
 static const struct ompi_coll_names input_names = {"sendbuf", "count"};
 static const struct ompi_coll_names output_names = {"recvbuf", "count"};
 
+/* Programs repeat their reductions, so the latest of a predefined op and type is kept. */
+static int find_reducer(struct ompi_reducer *reducer, const struct ompi_op *op,
+                        const struct ompi_datatype *type)
+{
+    static struct ompi_reducer latest;
+    if (latest.op == op && latest.type == type) {
+        *reducer = latest;
+        return MPI_SUCCESS;
+    }
+    int status = ompi_reducer_init(reducer, op, type);
+    if (!status && op->predefined && type->predefined && !type->recipe)
+        latest = *reducer;
+    return status;
+}
+
 /* Give the schedule its reducer. Returns the type, or NULL after a refusal. */
 static const struct ompi_datatype *take_operation(const struct ompi_coll_call *call,
                                                   MPI_Datatype type_handle, MPI_Op op_handle)
@@ -17,7 +32,7 @@ static const struct ompi_datatype *take_operation(const struct ompi_coll_call *c
                          ompi_handle_text(op_handle));
     if (!op || !type)
         return NULL;
-    int status = ompi_reducer_init(&schedule->reducer, op, type);
+    int status = find_reducer(&schedule->reducer, op, type);
     if (status) {
         schedule->reducer.op = NULL;
         ompi_coll_fail(schedule, status);

@@ -157,7 +157,7 @@ static OPAL_ALWAYS_INLINE struct operands operands_of(const struct ompi_sm_meeti
                              addressed};
 }
 
-static const char *operand(const struct operands *operands, int rank)
+static inline const char *operand(const struct operands *operands, int rank)
 {
     const struct ompi_sm_meeting *meeting = operands->meeting;
     int own = meeting->call->team->rank;
@@ -167,7 +167,7 @@ static const char *operand(const struct operands *operands, int rank)
            (operands->addressed ? offset_for(meeting, rank, own) : 0);
 }
 
-static void combine(const struct operands *operands, const char *a, const char *b, char *out)
+static inline void combine(const struct operands *operands, const char *a, const char *b, char *out)
 {
     struct ompi_coll_schedule *schedule = operands->meeting->call->schedule;
     int status = ompi_reducer_apply_packed(&schedule->reducer, a, b, out, operands->size);
@@ -175,13 +175,22 @@ static void combine(const struct operands *operands, const char *a, const char *
         ompi_coll_fail(schedule, status);
 }
 
+static const char *fold_several(const struct operands *operands, int first, int end, char *out,
+                                char *spare);
+
 /* Combine the operands of the ranks from first up to end, and return where the result is. spare has
  * a piece for each level of the tree.
  */
-static const char *fold(const struct operands *operands, int first, int end, char *out, char *spare)
+static OPAL_ALWAYS_INLINE const char *fold(const struct operands *operands, int first, int end,
+                                           char *out, char *spare)
 {
-    if (end - first == 1)
-        return operand(operands, first);
+    return end - first == 1 ? operand(operands, first)
+                            : fold_several(operands, first, end, out, spare);
+}
+
+static const char *fold_several(const struct operands *operands, int first, int end, char *out,
+                                char *spare)
+{
     int middle = ompi_coll_middle(first, end);
     char *next = spare + operands->meeting->piece;
     const char *lower = fold(operands, first, middle, spare, spare);
@@ -315,7 +324,7 @@ static void get_prefix(struct ompi_sm_meeting *meeting, size_t index)
         result = result ? out : block;
     }
     if (result && result != out)
-        memcpy(out, result, operands.size);
+        opal_copy_small(out, result, operands.size);
 }
 
 void ompi_sm_scan(const struct ompi_coll_call *call)
@@ -324,7 +333,7 @@ void ompi_sm_scan(const struct ompi_coll_call *call)
     if (!meeting)
         return;
     meeting->method.put = call->team->rank < call->team->size - 1 ? put_own_block : NULL;
-    meeting->method.get = get_prefix;
+    meeting->method.get = call->team->rank || call->kind == OMPI_COLL_SCAN ? get_prefix : NULL;
     if (meeting->rounds == 1)
         hear(meeting, 0, call->team->rank);
     ompi_sm_meet(meeting);

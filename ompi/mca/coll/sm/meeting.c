@@ -83,13 +83,39 @@ static bool post_next(struct ompi_sm_meeting *meeting)
     return true;
 }
 
+static bool is_for(const struct ompi_sm_note *note, uint32_t round, uint32_t purpose)
+{
+    return atomic_load_explicit(&note->round, memory_order_acquire) == round &&
+           note->purpose == purpose;
+}
+
 static bool has_arrived(const struct ompi_sm_meeting *meeting, int rank)
 {
     uint32_t round = meeting->first_round + (uint32_t)meeting->read;
-    const struct ompi_sm_note *note = ompi_sm_note(meeting->place, round, rank);
-    return rank == meeting->call->team->rank ||
-           (atomic_load_explicit(&note->round, memory_order_acquire) == round &&
-            note->purpose == meeting->purpose);
+    return is_for(ompi_sm_note(meeting->place, round, rank), round, meeting->purpose);
+}
+
+/* Whether all that this rank hears have posted the next round to read. */
+static bool have_arrived(struct ompi_sm_meeting *meeting)
+{
+    uint32_t round = meeting->first_round + (uint32_t)meeting->read;
+    const struct ompi_sm_note *notes = ompi_sm_note(meeting->place, round, 0);
+    const struct ompi_sm_note *later = ompi_sm_note(meeting->place, round + FORESIGHT, 0);
+    const char *posts = ompi_sm_slot(&meeting->shelf, round, 0);
+    bool lags = !meeting->started && !hears_all(meeting); /* for it has not had to wait */
+    int own = meeting->call->team->rank, rank = meeting->missing;
+    for (; rank >= meeting->heard_first; rank--) {
+        if (rank == own)
+            continue;
+        /* So that the start of the data comes with the note, and not a cache miss after it. */
+        __builtin_prefetch(posts + (size_t)rank * meeting->shelf.rank_stride);
+        if (!is_for(&notes[rank], round, meeting->purpose))
+            break;
+        if (lags)
+            __builtin_prefetch(&later[rank]);
+    }
+    meeting->missing = rank;
+    return rank < meeting->heard_first;
 }
 
 /* Ranks that disagree on the size must still agree on the number of rounds. A broadcast goes by the
@@ -98,10 +124,11 @@ static bool has_arrived(const struct ompi_sm_meeting *meeting, int rank)
 static bool compare_sizes(struct ompi_sm_meeting *meeting)
 {
     const struct ompi_coll_call *call = meeting->call;
+    const struct ompi_sm_note *notes = ompi_sm_note(meeting->place, meeting->first_round, 0);
     for (int rank = meeting->heard_first; rank < meeting->heard_end; rank++) {
         if (rank == call->team->rank)
             continue;
-        size_t bytes = ompi_sm_note(meeting->place, meeting->first_round, rank)->bytes;
+        size_t bytes = notes[rank].bytes;
         if (OPAL_LIKELY(bytes == call->bytes))
             continue;
         ompi_coll_fail_size(call->schedule, ompi_coll_member(call->team, rank), bytes, call->bytes);
@@ -116,17 +143,8 @@ static bool compare_sizes(struct ompi_sm_meeting *meeting)
 
 static bool read_next(struct ompi_sm_meeting *meeting)
 {
-    if (meeting->read == meeting->posted)
+    if (meeting->read == meeting->posted || !have_arrived(meeting))
         return false;
-    for (; meeting->missing >= meeting->heard_first; meeting->missing--) {
-        /* So that the start of the data comes with the note, and not a cache miss after it. */
-        __builtin_prefetch(ompi_sm_post_of(meeting, meeting->read, meeting->missing));
-        if (!has_arrived(meeting, meeting->missing))
-            return false;
-        if (!meeting->started && !hears_all(meeting))
-            __builtin_prefetch(
-                ompi_sm_note(meeting->place, meeting->place->posted + FORESIGHT, meeting->missing));
-    }
     if ((meeting->read || compare_sizes(meeting)) && meeting->method.get)
         meeting->method.get(meeting, meeting->read);
 

@@ -17,7 +17,7 @@
 enum {
     OMPI_SM_LEAD = 4,
     OMPI_SM_MAX_POST = 32 * 1024, /* bytes of data in one rank's post */
-    OMPI_SM_NOTE_DEPTH = 64,
+    OMPI_SM_NOTE_DEPTH = 256,
     OMPI_SM_NOBODY = -1,
     OMPI_SM_EVERYBODY = -2,
 };

@@ -20,7 +20,7 @@ static int max_places;
 
 static const struct opal_param params[] = {
     OPAL_PARAM_INT("coll_sm_places", &max_places, "16", 0, INT_MAX,
-                   "Most meeting places of one rank, which take up to 292 KiB a rank each"),
+                   "Most meeting places of one rank, which take up to 304 KiB a rank each"),
     {0},
 };
 
