@@ -148,5 +148,7 @@ WINDOWS = [
     *(Case("rma", "created_" + name, size, group="tcp", tcp=True) for name, size in WINDOW_CASES),
 ]
 
+FORTRAN = [Case("fortran", name, 8, group="fortran") for name in ("f08_pingpong", "f08_stream")]
+
 CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP, *MODES,
-                               *COLLECTIVES, *WINDOWS]
+                               *COLLECTIVES, *WINDOWS, *FORTRAN]

@@ -91,22 +91,26 @@ class Mpi:
         self.work.mkdir(parents=True, exist_ok=True)
         self.built: dict[str, str] = {}  # for each program, why it is absent
 
-    def compile(self, output: Path, *arguments: str | Path) -> str:
-        result = subprocess.run([self.folder / "mpicc", "-O2", "-w", "-pthread", "-o", output,
+    def compile(self, output: Path, *arguments: str | Path, wrapper: str = "mpicc") -> str:
+        if not (self.folder / wrapper).exists():
+            return f"there is no {wrapper}"
+        result = subprocess.run([self.folder / wrapper, "-O2", "-w", "-pthread", "-o", output,
                                  *arguments],
                                 capture_output=True, text=True, env={**os.environ, "LC_ALL": "C"})
-        return (result.stderr or "mpicc failed") if result.returncode else ""
+        return (result.stderr or f"{wrapper} failed") if result.returncode else ""
 
     def build(self, name: str) -> str:
         """Where the MPI lacks a function, only the cases that call it fail."""
         output, partial = self.work / name, self.work / f"{name}.partial"
         family = HERE / "families" / f"{name}.c"
         sources = [family, HERE / "harness.c"] if family.exists() else [HERE / f"programs/{name}.c"]
+        if is_fortran := family.with_suffix(".f90").exists():
+            sources = [family.with_suffix(".f90")]
         newest = max(path.stat().st_mtime for path in [*sources, HERE / "harness.h"])
         if output.exists() and output.stat().st_mtime > newest and not partial.exists():
             return ""
         partial.unlink(missing_ok=True)
-        errors = self.compile(output, *sources)
+        errors = self.compile(output, *sources, wrapper="mpifort" if is_fortran else "mpicc")
         if missing := set(re.findall(r"undefined reference to .(MPI_\w+)", errors)):
             partial.touch()
             errors = self.compile(output, *sources, "-Wno-error=implicit-function-declaration",

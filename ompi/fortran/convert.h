@@ -80,9 +80,9 @@ void ompi_f_requests_before(const int *numbers, int64_t count);
 void ompi_f_requests_after(int *numbers, const MPI_Request *requests, int64_t count);
 
 /* Lengths of arrays that depend on a communicator. They are 0 if that is not valid. */
-int ompi_f_peer_count(MPI_Comm comm);
+int ompi_f_peer_count(MPI_Comm handle);
 int ompi_f_neighbour_count(MPI_Comm comm, bool outgoing);
-int ompi_f_at_root(MPI_Comm comm, int root, int count);
+int ompi_f_at_root(MPI_Comm handle, int root, int count);
 
 /* Strings. All lose their trailing blanks, and words their leading ones too. */
 

@@ -28,7 +28,7 @@ class Argument:
 
     @property
     def c_type(self) -> str:
-        return re.findall(r"\w+", self.declaration.removeprefix("const "))[0]
+        return self.declaration.removeprefix("const ").split()[0]
 
     @property
     def length(self) -> str:

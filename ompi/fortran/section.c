@@ -14,7 +14,11 @@
 struct copy {
     CFI_CDESC_T(CFI_MAX_RANK) section;
     bool goes_back;
-    int request;      /* its integer handle */
+    int request; /* its integer handle */
+    /* During a call on the request, the caller's handle. Once the call has freed the request,
+     * another thread may get the same integer.
+     */
+    const int *holder;
     bool was_active;  /* when the current call on the request began */
     bool is_returned; /* since the request last started */
     max_align_t data[];
@@ -109,28 +113,35 @@ void *ompi_f_buffer(struct ompi_f_call *call, const char *name, const CFI_cdesc_
 }
 
 /* A persistent request that is about to start must see what the section holds now. */
-static void prepare_copies(int number)
+static void prepare_copies(const int *number)
 {
     for (struct ompi_f_scratch *scratch = kept; scratch; scratch = scratch->next) {
         struct copy *copy = copy_in(scratch);
-        MPI_Request handle = copy->request == number ? ompi_handle_from_int(number) : NULL;
-        if (handle && !(copy->was_active = !ompi_request_from(handle)->inactive)) {
+        MPI_Request handle = ompi_handle_from_int(*number);
+        if (copy->request != *number || copy->holder || !handle)
+            continue;
+        copy->holder = number;
+        copy->was_active = !ompi_request_from(handle)->inactive;
+        if (!copy->was_active) {
             copy->is_returned = false;
             transfer(copy, false);
         }
     }
 }
 
-static void return_copies(int number, const struct ompi_request *request)
+static void return_copies(const int *number, const struct ompi_request *request)
 {
+    bool is_over = !request || request->inactive || request->complete;
     for (struct ompi_f_scratch **link = &kept, *scratch; (scratch = *link);) {
         struct copy *copy = copy_in(scratch);
-        bool is_over = !request || request->inactive || request->complete;
-        if (copy->request == number && is_over && copy->was_active && !copy->is_returned) {
+        bool is_held = copy->holder == number;
+        if (is_held)
+            copy->holder = NULL;
+        if (is_held && is_over && copy->was_active && !copy->is_returned) {
             copy->is_returned = true;
             transfer(copy, true);
         }
-        if (copy->request == number && !request) {
+        if (is_held && !request) {
             *link = scratch->next;
             free(scratch);
         } else {
@@ -143,7 +154,7 @@ void ompi_f_requests_before(const int *numbers, int64_t count)
 {
     bool locked = ompi_enter();
     for (int64_t i = 0; kept && i < count; i++)
-        prepare_copies(numbers[i]);
+        prepare_copies(&numbers[i]);
     ompi_leave(locked);
 }
 
@@ -153,7 +164,7 @@ void ompi_f_requests_after(int *numbers, const MPI_Request *requests, int64_t co
     bool locked = ompi_enter();
     for (int64_t i = 0; i < count; i++) {
         if (OPAL_UNLIKELY(kept) && requests[i])
-            return_copies(numbers[i], ompi_request_from(requests[i]));
+            return_copies(&numbers[i], ompi_request_from(requests[i]));
         if (requests[i] == MPI_REQUEST_NULL && numbers[i] != null)
             numbers[i] = null;
     }

@@ -155,10 +155,10 @@ class Shim:
         parameter = self.procedure.binding.hearer
         if not parameter:
             return [], "NULL"
+        name = parameter.name
 
         def translate(text: str) -> str:
-            text = text.replace(f"@{parameter.name}", "hearer").replace("$", "@")
-            return self.expand(parameter.name, text)
+            return self.expand(name, text.replace(f"@{name}", "hearer").replace("$", "@"))
         kind, value = split_value(parameter.get("value"))
         return [f"{kind} hearer = {translate(value)};"], \
             f"hearer ? {translate(parameter.get('hears'))} : NULL"

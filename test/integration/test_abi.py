@@ -32,6 +32,18 @@ def test_exactly_the_declared_functions_are_exported_and_the_mpi_names_are_weak(
         {("W", name) for name in declared} | {("T", "P" + name) for name in declared})
 
 
+def test_the_exports_are_the_standards_functions_and_the_known_extras():
+    listed = (SOURCE / "test/integration/standard_functions.txt").read_text().split("\n", 1)[1]
+    standard = {word.rstrip("*") for word in listed.split()}
+    standard |= {word[:-1] + "_c" for word in listed.split() if word.endswith("*")}
+    removed = {"Address", "Errhandler_create", "Errhandler_get", "Errhandler_set", "Type_extent",
+               "Type_hindexed", "Type_hvector", "Type_lb", "Type_struct", "Type_ub"}
+    exported = re.findall(r" MPI_(\w+)", run("nm", "-D", "--defined-only", LIBRARY).stdout)
+    in_abi = {name for name in exported if not re.search(r"_(c|f|f08)2(c|f|f08)$", name)}
+    assert len(standard) == 664
+    assert in_abi == standard | removed
+
+
 def test_a_profiler_sees_only_the_programs_own_calls():
     assert mpirun("-n", 2, mpi_program(PROFILED)).stdout == PROFILE
     for library in STAGE.glob("lib/**/*.so"):

@@ -2,6 +2,7 @@
 """The benchmark's driver, with Starling as its own peer."""
 import json
 
+import pytest
 from starling import BIN, SOURCE, run
 
 
@@ -26,6 +27,14 @@ def test_each_case_gets_a_ratio_and_each_group_a_mean(tmp_path):
     assert len(compared) == len(report["cases"]) > 5
     assert all(case["ratio"] == case["medians"]["b"] / case["medians"]["a"] for case in compared)
     assert set(report["groups"]) == {"launch", "footprint", "two"}
+
+
+@pytest.mark.skipif(not (BIN / "mpifort").exists(), reason="built without a Fortran compiler")
+def test_fortran_cases_run_where_there_is_an_mpifort(tmp_path):
+    report = compare(tmp_path, f"a={BIN}", altered_mpi(tmp_path / "mpi", ""), "-k", "fortran/")
+    assert len(report["cases"]) == 2
+    for case in report["cases"]:
+        assert case["samples"]["a"][0] > 0 and "no mpifort" in case["samples"]["altered"][0]
 
 
 def test_a_missing_function_or_wrong_data_fails_only_its_case(tmp_path):

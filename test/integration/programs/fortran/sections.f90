@@ -11,6 +11,7 @@ program sections
     call check(MPI_SUBARRAYS_SUPPORTED, 'the promise')
     call every_count
     call other_datatypes
+    call components
     call collectives
     call one_sided
     call refusals
@@ -54,6 +55,19 @@ contains
         call MPI_Sendrecv(a(::3), 1, apart, 0, 0, b, 2, MPI_INTEGER, 0, 0, MPI_COMM_SELF, &
                           MPI_STATUS_IGNORE)
         call check(all(b == [1, 7]), 'a datatype that spans elements')
+    end subroutine
+
+    subroutine components
+        type :: particle
+            double precision :: mass = -1
+            integer :: id = 0
+        end type
+        type(particle), asynchronous :: particles(3)
+        type(MPI_Request) :: request
+        call MPI_Irecv(particles%id, 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF, request)
+        call MPI_Send([7, 8, 9], 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF)
+        call MPI_Wait(request, MPI_STATUS_IGNORE)
+        call check(all(particles%id == [7, 8, 9] .and. particles%mass < 0), 'one component')
     end subroutine
 
     subroutine collectives
