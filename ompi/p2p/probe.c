@@ -52,6 +52,7 @@ int ompi_probe(int source, int tag, struct ompi_comm *comm, int *flag, MPI_Messa
         return opal_fail_memory();
 
     struct probe probe = {comm, &context->unexpected, {source, tag}};
+    ompi_comm_retain(comm); /* another thread may free it meanwhile */
     if (flag) {
         *flag = ompi_progress_test(look, &probe);
     } else {
@@ -64,6 +65,7 @@ int ompi_probe(int source, int tag, struct ompi_comm *comm, int *flag, MPI_Messa
         report(&probe, message, status);
     else if (message)
         *message = MPI_MESSAGE_NULL;
+    ompi_comm_release(comm);
     return OPAL_OK;
 }
 
