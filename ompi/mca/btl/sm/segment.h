@@ -113,8 +113,8 @@ struct ring {
  * leaves its sender without blocks, and goes on in the ring of bytes.
  */
 struct lane {
-    struct ring ring;
     alignas(APART) struct slot slots[2];
+    struct ring ring;
     alignas(PAGE) char blocks[LANE_BLOCKS][BLOCK_BYTES];
 };
 
@@ -123,9 +123,8 @@ enum { NO_BLOCK = 2 * LANE_BLOCKS };
 struct segment {
     alignas(APART) struct ompi_doorbell doorbell;
     alignas(APART) uint64_t stamp;
-    atomic_uint lanes_taken;     /* a bit for each */
-    atomic_bool inbox_has_bytes; /* the first sender that needs them reserves them */
-    atomic_bool wants_room;      /* the owner sleeps until some peer's ring has room */
+    atomic_uint lanes_taken; /* a bit for each */
+    atomic_bool wants_room;  /* the owner sleeps until some peer's ring has room */
     struct ring inbox;
     struct lane lanes[LANES];
 };

@@ -106,7 +106,8 @@ static bool take_lane(struct link *link)
         return false;
     uint32_t lane = claim_lane(segment);
     size_t offset = offsetof(struct segment, lanes) + lane * sizeof(struct lane);
-    bool taken = lane < LANES && !opal_shm_reserve(&link->shm, offset, sizeof(struct lane));
+    bool taken =
+        lane < LANES && !opal_shm_reserve(&link->shm, offset, offsetof(struct lane, ring.bytes));
     place.cell->lane = taken ? lane : LANES;
     publish(link, place, CELL_LANE, 0);
     if (taken) {
@@ -116,20 +117,19 @@ static bool take_lane(struct link *link)
     return true;
 }
 
-static void reserve_inbox_bytes(struct link *link)
+OPAL_COLD static void reserve_bytes(struct link *link)
 {
-    int status = opal_shm_reserve(&link->shm, offsetof(struct segment, inbox.bytes),
-                                  sizeof link->segment->inbox.bytes);
+    struct ring *ring = link->out.ring;
+    size_t size = sizeof ring->bytes + (link->out.in_lane ? LANE_BLOCKS * BLOCK_BYTES : 0);
+    int status = opal_shm_reserve(&link->shm, (size_t)(ring->bytes - (char *)link->segment), size);
     if (status)
         ompi_btl_fatal(status);
-    atomic_store(&link->segment->inbox_has_bytes, true);
+    link->out.has_bytes = true;
 }
 
 /* Before each cell for the inbox. Returns false if that is full. */
-OPAL_NOINLINE static bool prepare_inbox(struct link *link, size_t chunk)
+OPAL_NOINLINE static bool prepare_inbox(struct link *link)
 {
-    if (chunk && !atomic_load(&link->segment->inbox_has_bytes))
-        reserve_inbox_bytes(link);
     if (!link->greeted && !greet(link))
         return false;
     if (link->cells_sent == CELLS_BEFORE_LANE && !take_lane(link))
@@ -140,13 +140,16 @@ OPAL_NOINLINE static bool prepare_inbox(struct link *link, size_t chunk)
 
 static OPAL_ALWAYS_INLINE bool next_place(struct link *link, size_t chunk, struct place *place)
 {
-    return (OPAL_LIKELY(link->out.in_lane) || prepare_inbox(link, chunk)) &&
-           reserve(&link->out, chunk, place);
+    if (OPAL_UNLIKELY(!link->out.in_lane) && !prepare_inbox(link))
+        return false;
+    if (chunk && OPAL_UNLIKELY(!link->out.has_bytes))
+        reserve_bytes(link);
+    return reserve(&link->out, chunk, place);
 }
 
 static inline bool next_block(struct link *link, struct place *place)
 {
-    if (!link->block_count || !reserve(&link->out, 0, place))
+    if (!link->block_count || !link->out.has_bytes || !reserve(&link->out, 0, place))
         return false;
     place->block = link->blocks[--link->block_count];
     place->bytes = sm_block(link, place->block);

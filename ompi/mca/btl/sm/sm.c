@@ -151,8 +151,7 @@ static void free_lane(struct reader *reader)
     struct lane *lane = OPAL_CONTAINER_OF(reader->ring, struct lane, ring);
     *reader = sm.readers[--sm.reader_count];
     reader->link->lane = reader;
-    memset(lane, 0, offsetof(struct ring, bytes));
-    memset(lane->slots, 0, sizeof lane->slots);
+    memset(lane, 0, offsetof(struct lane, ring.bytes));
     atomic_fetch_and(&sm.segment->lanes_taken, ~(1U << (lane - sm.segment->lanes)));
 }
 

@@ -12,6 +12,7 @@ struct writer {
     struct position at;       /* in a lane */
     struct position released; /* as last seen */
     bool in_lane;
+    bool has_bytes; /* the memory for chunks is reserved, which is left until one is sent */
 };
 
 struct reader {
