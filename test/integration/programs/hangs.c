@@ -11,7 +11,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { LARGE = 1 << 20 };
+enum { LARGE = 8 << 20 };
 
 static const char *program;
 static int rank, size, next;

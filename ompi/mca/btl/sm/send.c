@@ -224,9 +224,9 @@ static void fill_chunk(struct link *link, struct ompi_packet *packet, char *to, 
 /* The receiver copies one chunk out while the next is copied in. Short messages are cut finer, as
  * the first copy in and the last copy out overlap with nothing.
  */
-static size_t chunk_size(size_t length, bool in_blocks)
+static size_t chunk_size(const struct link *link, size_t length)
 {
-    if (!in_blocks)
+    if (!link->block_count && length > RING_BYTES)
         return LARGEST_CHUNK;
     if (length <= 4 * SMALLEST_CHUNK)
         return length <= SMALLEST_CHUNK ? length : room_for((length + 1) / 2);
@@ -236,13 +236,11 @@ static size_t chunk_size(size_t length, bool in_blocks)
 bool sm_push(struct ompi_peer *peer, struct ompi_packet *packet)
 {
     struct link *link = peer->link;
-    bool in_blocks = packet->header.length <= LANE_BLOCKS * BLOCK_BYTES;
-    size_t largest = chunk_size(packet->header.length, in_blocks);
     do {
+        size_t largest = chunk_size(link, packet->header.length);
         size_t chunk = OPAL_MIN(ompi_cursor_left(&packet->payload), largest);
         struct place place;
-        link->stalled =
-            !(chunk && in_blocks && next_block(link, &place)) && !next_place(link, chunk, &place);
+        link->stalled = !(chunk && next_block(link, &place)) && !next_place(link, chunk, &place);
         if (link->stalled)
             return false;
         fill_chunk(link, packet, place.bytes, chunk);
