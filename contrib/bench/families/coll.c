@@ -166,7 +166,8 @@ static void free_arrays(struct bench *b)
 static void gatherv(struct bench *b)
 {
     write_own(b);
-    MPI_Gatherv(b->out, b->bytes, MPI_BYTE, b->in, made.counts, made.displs, MPI_BYTE, root(b), MPI_COMM_WORLD);
+    MPI_Gatherv(b->out, b->bytes, MPI_BYTE, b->in, made.counts, made.displs, MPI_BYTE, root(b),
+                MPI_COMM_WORLD);
     if (b->rank == root(b))
         check_blocks(b, 0);
 }
@@ -175,28 +176,32 @@ static void scatterv(struct bench *b)
 {
     if (b->rank == root(b))
         write_blocks(b);
-    MPI_Scatterv(b->out, made.counts, made.displs, MPI_BYTE, b->in, b->bytes, MPI_BYTE, root(b), MPI_COMM_WORLD);
+    MPI_Scatterv(b->out, made.counts, made.displs, MPI_BYTE, b->in, b->bytes, MPI_BYTE, root(b),
+                 MPI_COMM_WORLD);
     bench_check(b->in, b->bytes, bench_seed(b, root(b)) + b->rank * b->size);
 }
 
 static void allgatherv(struct bench *b)
 {
     write_own(b);
-    MPI_Allgatherv(b->out, b->bytes, MPI_BYTE, b->in, made.counts, made.displs, MPI_BYTE, MPI_COMM_WORLD);
+    MPI_Allgatherv(b->out, b->bytes, MPI_BYTE, b->in, made.counts, made.displs, MPI_BYTE,
+                   MPI_COMM_WORLD);
     check_blocks(b, 0);
 }
 
 static void alltoallv(struct bench *b)
 {
     write_blocks(b);
-    MPI_Alltoallv(b->out, made.counts, made.displs, MPI_BYTE, b->in, made.counts, made.displs, MPI_BYTE, MPI_COMM_WORLD);
+    MPI_Alltoallv(b->out, made.counts, made.displs, MPI_BYTE, b->in, made.counts, made.displs,
+                  MPI_BYTE, MPI_COMM_WORLD);
     check_blocks(b, b->rank * b->size);
 }
 
 static void alltoallw(struct bench *b)
 {
     write_blocks(b);
-    MPI_Alltoallw(b->out, made.counts, made.displs, made.types, b->in, made.counts, made.displs, made.types, MPI_COMM_WORLD);
+    MPI_Alltoallw(b->out, made.counts, made.displs, made.types, b->in, made.counts, made.displs,
+                  made.types, MPI_COMM_WORLD);
     check_blocks(b, b->rank * b->size);
 }
 
@@ -210,7 +215,8 @@ static void ibcast(struct bench *b)
 {
     if (b->rank == root(b))
         write_own(b);
-    MPI_Ibcast(b->rank == root(b) ? b->out : b->in, b->bytes, MPI_BYTE, root(b), MPI_COMM_WORLD, &made.request);
+    MPI_Ibcast(b->rank == root(b) ? b->out : b->in, b->bytes, MPI_BYTE, root(b), MPI_COMM_WORLD,
+               &made.request);
     MPI_Wait(&made.request, MPI_STATUS_IGNORE);
     if (b->rank != root(b))
         bench_check(b->in, b->bytes, bench_seed(b, root(b)));
@@ -219,18 +225,21 @@ static void ibcast(struct bench *b)
 static void ialltoall(struct bench *b)
 {
     write_blocks(b);
-    MPI_Ialltoall(b->out, b->bytes, MPI_BYTE, b->in, b->bytes, MPI_BYTE, MPI_COMM_WORLD, &made.request);
+    MPI_Ialltoall(b->out, b->bytes, MPI_BYTE, b->in, b->bytes, MPI_BYTE, MPI_COMM_WORLD,
+                  &made.request);
     MPI_Wait(&made.request, MPI_STATUS_IGNORE);
     check_blocks(b, b->rank * b->size);
 }
 
 #if MPI_VERSION < 4 /* some have the call all the same; the driver deals with the others */
-int MPI_Allreduce_init(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Info, MPI_Request *);
+int MPI_Allreduce_init(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Info,
+                       MPI_Request *);
 #endif
 
 static void make_request(struct bench *b)
 {
-    MPI_Allreduce_init(b->out, b->in, doubles(b), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &made.request);
+    MPI_Allreduce_init(b->out, b->in, doubles(b), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD,
+                       MPI_INFO_NULL, &made.request);
 }
 
 static void free_request(struct bench *b)
@@ -344,7 +353,8 @@ const struct bench_case bench_cases[] = {
     {"ibarrier", ibarrier},
     {"ibcast", ibcast, .blocks = 1},
     {"ialltoall", ialltoall},
-    {"persistent_allreduce", persistent_allreduce, .blocks = 1, .setup = make_request, .teardown = free_request},
+    {"persistent_allreduce", persistent_allreduce, .blocks = 1, .setup = make_request,
+     .teardown = free_request},
     {"user_allreduce", user_allreduce, .blocks = 1, .setup = make_op, .teardown = free_op},
     {"neighbor_allgather", neighbor_allgather, .setup = make_ring, .teardown = free_comm},
     {"inter_allgather", inter_allgather, .setup = make_intercomm, .teardown = free_comm},

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A correct program that goes down many paths, for memory checkers. Its buffers are from malloc, and
- * it tests each byte that it receives, so a checker must have seen them being written.
+/* A correct program that goes down many paths, for memory checkers. Its buffers are from malloc,
+ * and it tests each byte that it receives, so a checker must have seen them being written.
  */
 #include "test/support/check.h"
 

@@ -8,19 +8,19 @@
 enum { SLICE = 1 << 20, SLICES = 3 * 1024 + 1, MARKED = 256, MOST_PER_CALL = 0x7ffff000 };
 
 /* Takes the place of the C library's, to keep the file sparse: it leaves out blocks of zeros. Like
- * the kernel, it takes less than 2 GiB at a time.
+ * the kernel, it takes less than 2 GiB at a time. Its parameters keep their declared names.
  */
-ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset)
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
     static const char zeros[1 << 16];
-    size = size < MOST_PER_CALL ? size : MOST_PER_CALL;
-    for (size_t at = 0, step; at < size; at += step) {
-        const char *block = (const char *)bytes + at;
-        step = size - at < sizeof zeros ? size - at : sizeof zeros;
+    n = n < MOST_PER_CALL ? n : MOST_PER_CALL;
+    for (size_t at = 0, step; at < n; at += step) {
+        const char *block = (const char *)buf + at;
+        step = n - at < sizeof zeros ? n - at : sizeof zeros;
         if (memcmp(block, zeros, step) != 0)
             CHECK_EQ(syscall(SYS_pwrite64, fd, block, step, offset + at), step);
     }
-    return (ssize_t)size;
+    return (ssize_t)n;
 }
 
 static void check_count(const MPI_Status *status, MPI_Datatype type, MPI_Count wanted)
