@@ -77,7 +77,7 @@ int ompi_reduce_local(const void *in, void *inout, int64_t count, const struct o
         return opal_fail(MPI_ERR_BUFFER, "inbuf and inoutbuf are the same buffer");
     struct ompi_reducer reducer;
     int status = ompi_reducer_init(&reducer, op, type);
-    if (!status && type->predefined && type->dense)
+    if (!status && reducer.kernel && type->predefined && type->dense)
         return ompi_reducer_apply_packed(&reducer, in, inout, inout, (size_t)(count * type->size));
     return status ? status : ompi_reducer_apply(&reducer, in, inout, inout, count);
 }
