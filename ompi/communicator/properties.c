@@ -3,6 +3,7 @@
 #include "ompi/communicator/calls.h"
 #include "ompi/errhandler/code.h"
 #include "ompi/instance/instance.h"
+#include "ompi/mpi/name.h"
 #include "ompi/runtime/rte.h"
 
 #include <limits.h>
@@ -32,18 +33,9 @@ const char *ompi_comm_label(const struct ompi_comm *comm)
     return ompi_comm_is_inter(comm) ? "an unnamed intercommunicator" : "an unnamed communicator";
 }
 
-/* As the standard says, a long name is cut short, and blanks at the end are no part of one. */
 int ompi_comm_set_name(struct ompi_comm *comm, const char *name)
 {
-    size_t length = strnlen(name, MPI_MAX_OBJECT_NAME - 1);
-    while (length && name[length - 1] == ' ')
-        length--;
-    char *copy = strndup(name, length);
-    if (!copy)
-        return opal_fail_memory();
-    free(comm->name);
-    comm->name = copy;
-    return OPAL_OK;
+    return ompi_name_set(&comm->name, name);
 }
 
 int ompi_comm_get_name(const struct ompi_comm *comm, char *name, int *length)

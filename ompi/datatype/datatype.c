@@ -2,6 +2,7 @@
 /* A datatype as an object of the program: its life and its name. */
 #include "ompi/datatype/calls.h"
 #include "ompi/datatype/named.h"
+#include "ompi/mpi/name.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,15 +44,7 @@ int ompi_datatype_free(struct ompi_datatype *type)
 
 int ompi_datatype_set_name(struct ompi_datatype *type, const char *name)
 {
-    size_t length = strnlen(name, MPI_MAX_OBJECT_NAME - 1);
-    while (length && name[length - 1] == ' ')
-        length--;
-    char *copy = strndup(name, length);
-    if (!copy)
-        return opal_fail_memory();
-    free(type->name);
-    type->name = copy;
-    return MPI_SUCCESS;
+    return ompi_name_set(&type->name, name);
 }
 
 int ompi_datatype_get_name(const struct ompi_datatype *type, char *name, int *length)

@@ -31,3 +31,4 @@ install-libmpi:
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(libdir)/libmpi.so"
 uninstall-libmpi:
 	rm -f "$(DESTDIR)$(libdir)/libmpi.so"
+libstarling_ompi_la_SOURCES += %D%/name.h
