@@ -248,7 +248,7 @@ def test_remote_mpi_rank_ends_the_job(cluster, across, ending, status):
 @pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "USR1", "USR2"])
 def test_signals_reach_remote_ranks_as_sent(cluster, name):
     job, mpirun = start_and_await(
-        cluster, f"trap 'echo {name}; kill $! 2>&-; exit' {name}; sleep 600 & echo ready; wait")
+        cluster, f"trap 'echo {name}; kill $! 2>&-; exit 0' {name}; sleep 600 & echo ready; wait")
     cluster.kill(mpirun, signal.Signals["SIG" + name])
     assert job.stdout.read().split() == [name] * 2
     finish(job, None)
