@@ -17,6 +17,7 @@ class Case:
     ranks: int = 2
     jobs: int = 1  # copies that run at once
     tcp: bool = False
+    nodes: int = 0  # invented ones, which share the ranks evenly and are joined by TCP
 
     @property
     def label(self) -> str:
@@ -26,6 +27,7 @@ class Case:
         return (f"{self.group}/{self.name}" + (f"-{size}" if sized else "")
                 + (f"+{self.offset}" if self.offset else "")
                 + (f"-n{self.ranks}" if self.ranks != 2 else "")
+                + (f"-on{self.nodes}" if self.nodes else "")
                 + (f"-x{self.jobs}" if self.jobs != 1 else ""))
 
 
@@ -101,6 +103,9 @@ CROWDED = [
 TCP = [replace(case, group="tcp", tcp=True)
        for case in sized("p2p", "pingpong", 8, 768 * KIB) + sized("p2p", "stream", 8)]
 
+NODES = [replace(case, group="nodes", ranks=4, nodes=2)
+         for case in sized("p2p", "halo", 128, 24 * KIB, MIB)]
+
 # The sizes between the samples above, and unaligned buffers.
 SWEEP = [replace(case, group="sweep") for case in [
     *sized("p2p", "pingpong", 0, *(1 << power for power in range(25))),
@@ -151,4 +156,4 @@ WINDOWS = [
 FORTRAN = [Case("fortran", name, 8, group="fortran") for name in ("f08_pingpong", "f08_stream")]
 
 CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP, *MODES,
-                               *COLLECTIVES, *WINDOWS, *FORTRAN]
+                               *COLLECTIVES, *WINDOWS, *FORTRAN, *NODES]

@@ -24,6 +24,11 @@ TCP_SETTINGS = {
     "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "PEER_BTL": "self,tcp",
     "MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "tcp,self", "FI_PROVIDER": "tcp", "I_MPI_FABRICS": "ofi",
 }
+# The same between nodes, with shared memory within each. No node sees that the cores are shared.
+NODE_SETTINGS = {**TCP_SETTINGS, "OMPI_MCA_btl": "self,vader,tcp", "PEER_BTL": "self,vader,tcp",
+                 "MPIR_CVAR_NOLOCAL": "0", "I_MPI_FABRICS": "shm:ofi",
+                 "OMPI_MCA_mpi_yield_when_idle": "1", "I_MPI_THREAD_YIELD": "2",
+                 "I_MPI_SPIN_COUNT": "1"}
 TCP_PACKETS_AT_LEAST = 500
 
 # The commands that start a DVM and submit to it, with the options that the MPI runs best with.
@@ -43,6 +48,18 @@ class Failure(Exception):
 def loopback_packets() -> int:
     found = re.search(r"^ *lo: *\d+ +(\d+)", Path("/proc/net/dev").read_text(), re.MULTILINE)
     return int(found[1]) if found else 0
+
+
+@contextmanager
+def settings_for(case: Case) -> Iterator[dict[str, str] | None]:
+    """Invented nodes get a folder each, or their shared-memory files would collide."""
+    if not case.nodes:
+        yield TCP_SETTINGS if case.tcp else None
+        return
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as top:
+        for node in range(case.nodes):
+            os.mkdir(f"{top}/node{node}")
+        yield {**NODE_SETTINGS, "NODE_FOLDERS": top}
 
 
 def stop(process: subprocess.Popen[bytes]) -> None:
@@ -127,12 +144,12 @@ class Mpi:
                                  text=True, timeout=self.limit).stdout
         return bool(re.search("HYDRA|Intel", version))
 
-    def node_options(self, count: int) -> list[str]:
-        hosts, agent = ",".join(f"node{n}" for n in range(count)), str(HERE / "local-agent")
+    def node_options(self, count: int, slots: int = 1) -> list[str]:
+        hosts, agent = ",".join(f"node{n}:{slots}" for n in range(count)), str(HERE / "local-agent")
         if self.is_hydra:
             return ["-launcher", "rsh", "-launcher-exec", agent, "-localhost", "127.0.0.1",
                     "-hosts", hosts]
-        return ["--mca", "plm_rsh_agent", agent, "--host", hosts]
+        return ["--mca", "plm_rsh_agent", agent, "--bind-to", "none", "--host", hosts]
 
     @contextmanager
     def start(self, words: list[str], limit: float, stdin: IO[bytes] | int = subprocess.DEVNULL,
@@ -205,10 +222,12 @@ class Mpi:
         """The values of the leading cases that every copy finished, and any fault."""
         first = cases[0]
         seconds = self.seconds * (10 if first.jobs > 1 else 1)  # so that the copies overlap
-        words = [str(self.folder / "mpirun"), "-n", str(first.ranks), str(self.work / first.family),
-                 str(seconds), *(f"{case.name}:{case.size}:{case.offset}" for case in cases)]
+        nodes = self.node_options(first.nodes, first.ranks // first.nodes) if first.nodes else []
+        words = [str(self.folder / "mpirun"), *nodes, "-n", str(first.ranks),
+                 str(self.work / first.family), str(seconds),
+                 *(f"{case.name}:{case.size}:{case.offset}" for case in cases)]
         limit = self.limit + 4 * seconds * len(cases)
-        with self.start(words, limit, settings=TCP_SETTINGS if first.tcp else None) as job:
+        with settings_for(first) as settings, self.start(words, limit, settings=settings) as job:
             others, fault = self.launch(cases, copies - 1) if copies > 1 else (None, "")
             output = b"".join(job.drain())
             values = [float(text) for text in re.findall(rb"^result \S+ (\S+)$", output, re.M)]
@@ -222,7 +241,8 @@ class Mpi:
             return [self.built[cases[0].family]] * len(cases)
         packets = loopback_packets()
         values, fault = self.launch(cases, cases[0].jobs)
-        if cases[0].tcp and values and loopback_packets() - packets < TCP_PACKETS_AT_LEAST:
+        networked = cases[0].tcp or cases[0].nodes
+        if networked and values and loopback_packets() - packets < TCP_PACKETS_AT_LEAST:
             return ["did not use TCP"] * len(cases)
         if len(values) == len(cases):
             return [*values[:-1], fault or values[-1]]
