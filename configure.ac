@@ -10,6 +10,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_FC([gfortran])
+STARLING_SANITIZER
 AM_PROG_AR
 AC_PROG_LN_S
 LT_INIT([disable-static dlopen])
