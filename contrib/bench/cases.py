@@ -86,8 +86,8 @@ TWO_RANKS = [
     *sized("coll", "reduce_scatter", 96 * KIB),
     *sized("coll", "allgather", 3 * KIB),
     *sized("coll", "alltoall", 64, 96 * KIB),
-    *sized("coll", "comm_dup"),
-    *sized("coll", "comm_split"),
+    *sized("coll_comm", "comm_dup"),
+    *sized("coll_comm", "comm_split"),
     *sized("rma", "put", 8),
     *sized("rma", "fetch_add", 8),
     *sized("io", "write_all", 2 * MIB),
@@ -125,15 +125,49 @@ MODES = [replace(case, group="modes") for case in [
       for case in sized("threads", name, 8, 96 * KIB)),
 ]]
 
-# The remaining collectives, small and large.
-COLLECTIVES = [replace(case, group="collectives", ranks=ranks) for ranks in (2, 8) for case in [
-    *sized("coll", "ibarrier"),
-    *(case for name in ("reduce", "gather", "scatter", "scan", "exscan", "gatherv", "scatterv",
-                        "allgatherv", "alltoallv", "alltoallw", "ibcast", "ialltoall",
-                        "persistent_allreduce", "user_allreduce", "neighbor_allgather",
-                        "inter_allgather")
-      for case in sized("coll", name, 8, 96 * KIB)),
+# The collectives that carry data. Each is timed small and large, and in its other forms at one of
+# those sizes on each number of ranks, as the whole product would take too long.
+DATA_COLLECTIVES = """bcast gather gatherv scatter scatterv allgather allgatherv alltoall alltoallv
+    alltoallw reduce allreduce reduce_scatter reduce_scatterv scan exscan neighbor_allgather
+    neighbor_allgatherv neighbor_alltoall neighbor_alltoallv neighbor_alltoallw""".split()
+MAIN_COLLECTIVES = ("bcast", "gather", "allgather", "alltoall", "reduce", "allreduce")
+SMALL_AND_LARGE = (8, 96 * KIB)
+COMMUNICATORS = """comm_idup comm_dup_100_calls comm_split_type comm_create comm_create_group
+    cart_create graph_adjacent graph_create intercomm_merge""".split()
+
+
+def each_collective(ranks: int, turn: int) -> list[Case]:
+    return [replace(case, ranks=ranks) for case in [
+        *(case for name in [*DATA_COLLECTIVES, "user_allreduce", "allreduce_in_place",
+                            "inter_allgather"]
+          for case in sized("coll", name, *SMALL_AND_LARGE)),
+        Case("coll", "ibarrier"),
+        Case("coll", "persistent_barrier"),
+        *(Case("coll", ("i", "persistent_")[(index + turn) % 2] + name,
+               SMALL_AND_LARGE[index // 2 % 2]) for index, name in enumerate(DATA_COLLECTIVES)),
+    ]]
+
+
+def main_collectives(*sizes: int) -> list[Case]:
+    return [case for name in MAIN_COLLECTIVES for case in sized("coll", name, *sizes)]
+
+
+COLLECTIVES = [replace(case, group="collectives") for case in [
+    *each_collective(2, turn=0),
+    Case("coll", "bcast", 64 * MIB),
+    Case("coll", "allreduce", 64 * MIB),
+    Case("coll", "alltoall", 16 * MIB),
+    *each_collective(8, turn=1),
+    *(replace(case, ranks=3, offset=8) for case in main_collectives(1000, 300008)),
+    *(replace(case, ranks=32) for case in main_collectives(8, 12 * KIB)),
+    *(Case("coll_comm", name, ranks=ranks) for ranks in (2, 8) for name in COMMUNICATORS),
 ]]
+
+NETWORKED = [Case("coll", "barrier"), *main_collectives(8, 384 * KIB)]
+NETWORK_COLLECTIVES = [
+    *(replace(case, group="tcp_collectives", tcp=True) for case in NETWORKED),
+    *(replace(case, group="nodes", ranks=6, nodes=3) for case in NETWORKED),
+]
 
 # What needs no other rank: packing and unpacking, making types, and reduction kernels.
 LOCAL = [replace(case, group="local", ranks=1)
@@ -156,4 +190,4 @@ WINDOWS = [
 FORTRAN = [Case("fortran", name, 8, group="fortran") for name in ("f08_pingpong", "f08_stream")]
 
 CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP, *MODES,
-                               *COLLECTIVES, *WINDOWS, *FORTRAN, *NODES]
+                               *COLLECTIVES, *NETWORK_COLLECTIVES, *WINDOWS, *FORTRAN, *NODES]
