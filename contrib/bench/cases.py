@@ -101,18 +101,35 @@ CROWDED = [
 ]
 
 TCP = [replace(case, group="tcp", tcp=True)
-       for case in sized("p2p", "pingpong", 8, 768 * KIB) + sized("p2p", "stream", 8)]
+       for case in [*sized("p2p", "pingpong", 8, 5 * KIB, 48 * KIB, 768 * KIB, 12 * MIB),
+                    *sized("p2p", "stream", 8, 1536, 192 * KIB),
+                    *sized("p2p", "halo", 128, 24 * KIB),
+                    *sized("datatype", "vector", 48000)]]
 
 NODES = [replace(case, group="nodes", ranks=4, nodes=2)
          for case in sized("p2p", "halo", 128, 24 * KIB, MIB)]
 
 # The sizes between the samples above, and unaligned buffers.
 SWEEP = [replace(case, group="sweep") for case in [
-    *sized("p2p", "pingpong", 0, *(1 << power for power in range(25))),
+    *sized("p2p", "pingpong", 0, *(1 << power for power in range(27))),
+    *(Case("p2p", "pingpong", size, offset=3) for size in (13, 1001, 50001, 1000001)),
     *sized("io", "write_all", KIB),
     *(case for name in ("write_block", "write_strided", "read_all", "read_strided")
       for case in sized("io", name, KIB, 2 * MIB)),
-    *(Case("p2p", "pingpong", size, offset=3) for size in (1000, 50000, 1000000)),
+]]
+
+# Other patterns of messages, and other numbers of ranks.
+PATTERNS = [replace(case, group="patterns") for case in [
+    *sized("p2p", "two_streams", 8, 3000, 192 * KIB),
+    *sized("p2p", "wait_any", 8),
+    *sized("p2p", "deep_wildcards", 8),
+    *sized("p2p", "deep_unexpected", 8),
+    *sized("p2p", "polling", 8, 96 * KIB),
+    *sized("p2p", "workers", 8),
+    *sized("p2p", "to_self", 8, 96 * KIB),
+    *sized("p2p", "halo", 4 * MIB),
+    *(Case("p2p", name, size, ranks=ranks) for ranks in (3, 32)
+      for name, size in (("halo", 128), ("halo", 100 * KIB), ("workers", 8))),
 ]]
 
 # The remaining ways to send and receive, small and large.
@@ -190,4 +207,5 @@ WINDOWS = [
 FORTRAN = [Case("fortran", name, 8, group="fortran") for name in ("f08_pingpong", "f08_stream")]
 
 CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP, *MODES,
-                               *COLLECTIVES, *NETWORK_COLLECTIVES, *WINDOWS, *FORTRAN, *NODES]
+                               *COLLECTIVES, *NETWORK_COLLECTIVES, *WINDOWS, *FORTRAN,
+                               *PATTERNS, *NODES]
