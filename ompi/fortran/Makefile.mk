@@ -12,7 +12,7 @@ nodist_include_HEADERS = %D%/mpif.h $(fortran_modules)
 
 lib_LTLIBRARIES += libmpifort_abi.la
 libmpifort_abi_la_SOURCES = %D%/callbacks.c %D%/callbacks.h %D%/convert.c %D%/convert.h \
-	%D%/predefined.c %D%/section.c
+	%D%/copy.c %D%/copy.h %D%/predefined.c %D%/profiler.c %D%/profiler.h %D%/section.c
 nodist_libmpifort_abi_la_SOURCES = $(fortran_sources)
 libmpifort_abi_la_LIBADD = libmpi_abi.la $(ompi_lib)
 libmpifort_abi_la_LDFLAGS = $(link_flags) -Wl,-rpath,'$$ORIGIN' -version-info 1:0:0 \

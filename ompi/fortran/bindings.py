@@ -22,7 +22,7 @@ FORTRAN_NOTICE = ["! SPDX-License-Identifier: BSD-3-Clause", "! Generated. Do no
 
 def shim_file(table: Table, chosen: list[Binding], has_c_functions: bool) -> list[str]:
     lines = [NOTICE.format(table.path.name), *include_lines(table),
-             '#include "ompi/fortran/convert.h"']
+             '#include "ompi/fortran/convert.h"', '#include "ompi/fortran/profiler.h"']
     for binding in chosen:
         prefix = "P" if has_c_functions else "fortran_"
         if not has_c_functions:

@@ -122,14 +122,25 @@ struct grequest {
     void (*query)(MPI_Aint *state, MPI_Status *status, int *ierror);
     void (*discard)(MPI_Aint *state, int *ierror);
     void (*cancel)(MPI_Aint *state, int *complete, int *ierror);
-    MPI_Aint state;
+    MPI_Aint state, *variable;
 };
+
+/* Callbacks get a copy of the state, since the program may have passed an expression. One that
+ * changes its state expects the program's variable to change, as it does in other MPIs.
+ */
+static void keep_state(struct grequest *request, MPI_Aint state)
+{
+    if (state != request->state)
+        *request->variable = request->state = state;
+}
 
 static int query_request(void *state, MPI_Status *status)
 {
     struct grequest *request = state;
     int code = MPI_SUCCESS;
-    request->query(&request->state, status, &code);
+    MPI_Aint given = request->state;
+    request->query(&given, status, &code);
+    keep_state(request, given);
     return code;
 }
 
@@ -137,7 +148,9 @@ static int discard_request(void *state)
 {
     struct grequest *request = state;
     int code = MPI_SUCCESS;
-    request->discard(&request->state, &code);
+    MPI_Aint given = request->state;
+    request->discard(&given, &code);
+    keep_state(request, given);
     free(request);
     return code;
 }
@@ -146,18 +159,21 @@ static int cancel_request(void *state, int complete)
 {
     struct grequest *request = state;
     int code = MPI_SUCCESS;
-    request->cancel(&request->state, &(int){complete != 0}, &code);
+    MPI_Aint given = request->state;
+    request->cancel(&given, &(int){complete != 0}, &code);
+    keep_state(request, given);
     return code;
 }
 
 int ompi_f_grequest_start(ompi_f_procedure *query, ompi_f_procedure *discard,
-                          ompi_f_procedure *cancel, MPI_Aint extra_state,
+                          ompi_f_procedure *cancel, MPI_Aint *extra_state,
                           struct ompi_request **request)
 {
     struct grequest *state = malloc(sizeof *state);
     if (!state)
         return opal_fail_memory();
-    *state = (struct grequest){(void *)query, (void *)discard, (void *)cancel, extra_state};
+    *state = (struct grequest){(void *)query, (void *)discard, (void *)cancel, *extra_state,
+                               extra_state};
     int status =
         ompi_grequest_start(query_request, discard_request, cancel_request, state, request);
     if (status)

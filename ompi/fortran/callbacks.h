@@ -27,7 +27,7 @@ int ompi_f_old_attribute(struct ompi_comm *comm, int key, int *value, int *flag)
 
 int ompi_f_op_create(bool large, ompi_f_procedure *function, bool commutative, struct ompi_op **op);
 int ompi_f_grequest_start(ompi_f_procedure *query, ompi_f_procedure *discard,
-                          ompi_f_procedure *cancel, MPI_Aint extra_state,
+                          ompi_f_procedure *cancel, MPI_Aint *extra_state,
                           struct ompi_request **request);
 int ompi_f_datarep_register(bool large, const char *name, ompi_f_procedure *read,
                             ompi_f_procedure *write, ompi_f_procedure *extent,

@@ -65,7 +65,7 @@ int ompi_f_raise(const struct ompi_f_call *call, const struct ompi_errors *error
     return code;
 }
 
-void ompi_f_release(struct ompi_f_scratch *scratch, MPI_Request request)
+void ompi_f_release(struct ompi_f_scratch *scratch, MPI_Request *request)
 {
     for (struct ompi_f_scratch *next; scratch; scratch = next) {
         next = scratch->next;

@@ -37,8 +37,8 @@ void ompi_f_count_from_1(int outcome, int *indices, int count);
 
 struct ompi_f_scratch {
     struct ompi_f_scratch *next;
-    /* Optional: runs after the call, and frees the scratch or leaves it with the new request. */
-    void (*finish)(struct ompi_f_scratch *scratch, MPI_Request request);
+    /* Optional: runs after the call, and frees the scratch or makes it the new request. */
+    void (*finish)(struct ompi_f_scratch *scratch, MPI_Request *request);
     max_align_t data[];
 };
 
@@ -51,10 +51,10 @@ struct ompi_f_call {
 void *ompi_f_allocate(struct ompi_f_call *call, int64_t count, size_t size);
 OPAL_COLD int ompi_f_raise(const struct ompi_f_call *call, const struct ompi_errors *errors,
                            const char *name);
-void ompi_f_release(struct ompi_f_scratch *scratch, MPI_Request request);
+void ompi_f_release(struct ompi_f_scratch *scratch, MPI_Request *request);
 
-/* The request is the one that the call made, or NULL. */
-static inline void ompi_f_finish(struct ompi_f_call *call, MPI_Request request)
+/* The request is the one that the call made, which this may replace; or NULL. */
+static inline void ompi_f_finish(struct ompi_f_call *call, MPI_Request *request)
 {
     if (call->scratch)
         ompi_f_release(call->scratch, request);
@@ -75,9 +75,14 @@ void *ompi_f_handles(struct ompi_f_call *call, const int *numbers, int64_t count
 void ompi_f_put_handles(int *numbers, const void *handles, int64_t count);
 void ompi_f_put_request(int *number, MPI_Request request);
 
-/* Around each call on existing requests, which may have copies of sections to fill or to empty. */
-void ompi_f_requests_before(const int *numbers, int64_t count);
-void ompi_f_requests_after(int *numbers, const MPI_Request *requests, int64_t count);
+/* After a call on existing requests, which may have freed some. */
+static inline void ompi_f_put_freed(int *numbers, const MPI_Request *requests, int64_t count)
+{
+    const int null = (int)(uintptr_t)MPI_REQUEST_NULL;
+    for (int64_t i = 0; i < count; i++)
+        if (requests[i] == MPI_REQUEST_NULL && numbers[i] != null) /* which may be a constant */
+            numbers[i] = null;
+}
 
 /* Lengths of arrays that depend on a communicator. They are 0 if that is not valid. */
 int ompi_f_peer_count(MPI_Comm handle);

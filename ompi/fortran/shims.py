@@ -18,6 +18,7 @@ class Conversion:
     given: str = "void *$"
     before: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
+    last: list[str] = field(default_factory=list)  # once the call's scratch memory is dealt with
 
 
 def length_of(argument: Argument) -> str:
@@ -62,10 +63,9 @@ def handle(procedure: Procedure, argument: Argument) -> Conversion:
                             [f"{kind} $_ = {first};"])
         count, handles = "1", "&$_"
     if kind == "MPI_Request" and argument.intent != "out":
-        result.before.append(f"ompi_f_requests_before($, {count});")
-        result.after.append(f"ompi_f_requests_after($, {handles}, {count});")
+        result.after.append(f"ompi_f_put_freed($, {handles}, {count});")
     elif kind == "MPI_Request":
-        result.after.append("ompi_f_put_request($, $_);")
+        result.last.append("ompi_f_put_request($, $_);")
     elif argument.intent != "in":
         result.after.append(f"ompi_f_put_handles($, {handles}, {count});")
     return result
@@ -96,11 +96,9 @@ def buffer(procedure: Procedure, argument: Argument) -> Conversion:
     given = "const CFI_cdesc_t *$"
     if argument.sort == "address":
         return Conversion("ompi_f_address($->base_addr)", given)
-    typed = owns_layout(procedure, argument)
-    lingers = "lingers" in procedure.flags or (typed and procedure.new_request)
     copy = "OMPI_F_COPY_IN" if argument.intent == "in" else "OMPI_F_COPY_BACK"
-    copy = "OMPI_F_NO_COPY" if lingers else copy
-    if not typed:
+    copy = "OMPI_F_NO_COPY" if "lingers" in procedure.flags else copy
+    if not owns_layout(procedure, argument):
         return Conversion("$_", given, [f'void *$_ = ompi_f_buffer(&call, "$", $, {copy});'])
     count, datatype = argument.details
     return Conversion("$_", given, [
@@ -173,7 +171,7 @@ class Shim:
                 *indent([*find, f"outcome = ompi_f_raise(&call, {errors}, "
                                 f'"{self.procedure.binding.name}");']),
                 "} else {", *indent([f"outcome = {call};", *after]), "}",
-                f"ompi_f_finish(&call, {f'{request.name}_' if request and keep else 'NULL'});"]
+                f"ompi_f_finish(&call, {f'&{request.name}_' if request and keep else 'NULL'});"]
 
     def body(self) -> list[str]:
         passed = [self.expand(name, c.passed) for name, c in self.conversions.items()]
@@ -187,7 +185,8 @@ class Shim:
             lines = self.guarded(steps, call, after)
         else:
             lines = [*steps, f"int outcome = {call};", *after]
-        return [*lines, "if (ierror)", "    *ierror = outcome;"]
+        last = [self.expand(name, line) for name, c in self.conversions.items() for line in c.last]
+        return [*lines, *last, "if (ierror)", "    *ierror = outcome;"]
 
     def scalars_first(self) -> list[tuple[str, Conversion]]:
         """Lengths and layouts refer to scalars, and an array's length may refer to a buffer."""
@@ -200,6 +199,24 @@ def alias(symbol: str, target: str) -> str:
     return f'__typeof__({target}) {symbol} __attribute__((weak, alias("{target}")));'
 
 
+def entry_lines(shim: Shim) -> list[str]:
+    """The MPI_ name of a BIND(C) procedure. It defers to a profiler's that is not BIND(C)."""
+    procedure = shim.procedure
+    name, profiler = procedure.name, procedure.name.lower() + "_"
+    dummies = [argument.name for argument in procedure.arguments] + ["ierror"] * procedure.has_ierror
+    forms = {**dict.fromkeys(BUFFER_SORTS, "ompi_f_array_of({}, &(struct ompi_f_array){{0}})"),
+             **dict.fromkeys(STRING_SORTS, "{}->base_addr")}
+    sorts = {argument.name: argument.sort for argument in procedure.arguments}
+    passed = [forms.get(sorts.get(dummy, ""), "{}").format(dummy) for dummy in dummies]
+    lengths = [f"{dummy}->elem_len" for dummy in sorts if sorts[dummy] in STRING_SORTS]
+    types = ["const void *"] * len(passed) + ["size_t"] * len(lengths)
+    return ["", f"__attribute__((weak)) void {profiler}({', '.join(types)});",
+            f"OPAL_COLD OPAL_NOINLINE static {shim.signature('relay_' + name)}",
+            "{", f"    {profiler}({', '.join(passed + lengths)});", "}",
+            f"__attribute__((weak)) {shim.signature(name)};", shim.signature(name),
+            "{", f"    ({profiler} ? relay_{name} : P{name})({', '.join(dummies)});", "}"]
+
+
 def shim_lines(binding: Binding, callee: str) -> list[str]:
     """Procedures whose code is the same, as it is without buffers, share one function."""
     lines = []
@@ -210,7 +227,9 @@ def shim_lines(binding: Binding, callee: str) -> list[str]:
         target = written.setdefault((shim.signature(""), *body), own)
         if target == own:
             lines += ["", f"{shim.signature(own)};", shim.signature(own), "{", *indent(body), "}"]
+        prefixes = ["P"] if procedure.takes_descriptors else ["", "P"]
         suffixes = ["", "_cptr"] if procedure.has_pointer_form else [""]
-        symbols = [procedure.symbol(prefix, suffix) for prefix in ("", "P") for suffix in suffixes]
+        symbols = [procedure.symbol(prefix, suffix) for prefix in prefixes for suffix in suffixes]
         lines += [alias(symbol, target) for symbol in symbols if symbol != target]
+        lines += entry_lines(shim) if procedure.takes_descriptors else []
     return lines

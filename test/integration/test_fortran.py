@@ -12,11 +12,12 @@ pytestmark = pytest.mark.skipif(not (STAGE / "bin/mpifort").exists(),
                                 reason="built without a Fortran compiler")
 
 
-@pytest.mark.parametrize("wrapper, source", [("mpif77", "header.f"), ("mpif90", "module.f90"),
-                                             ("mpifort", "sections.f90"),
-                                             ("mpifort", "callbacks.f90")])
-def test_a_program_passes_its_own_checks(wrapper, source, tmp_path):
-    run(wrapper, "-O2", PROGRAMS / source, "-o", "program", cwd=tmp_path, limit=120)
+@pytest.mark.parametrize("wrapper, sources", [
+    ("mpif77", "header.f"), ("mpif90", "module.f90"), ("mpifort", "sections.f90 requests.c"),
+    ("mpifort", "callbacks.f90"), ("mpifort", "profiled.f90")])
+def test_a_program_passes_its_own_checks(wrapper, sources, tmp_path):
+    run(wrapper, "-O2", *(PROGRAMS / name for name in sources.split()), "-o", "program",
+        cwd=tmp_path, limit=120)
     assert mpirun("-n", 2, "./program", cwd=tmp_path).stdout == "done\n"
 
 

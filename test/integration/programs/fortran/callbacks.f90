@@ -62,6 +62,13 @@ contains
         ierror = MPI_SUCCESS
     end subroutine
 
+    subroutine count_down(state, ierror)
+        integer(MPI_ADDRESS_KIND) :: state
+        integer :: ierror
+        state = state - 1
+        ierror = MPI_SUCCESS
+    end subroutine
+
     subroutine cancel(state, complete, ierror)
         integer(MPI_ADDRESS_KIND) :: state
         logical :: complete
@@ -95,6 +102,7 @@ program callbacks
     use given
     implicit none
     integer(MPI_ADDRESS_KIND), parameter :: state = 100
+    integer(MPI_ADDRESS_KIND), volatile :: left = 3
     integer :: rank, key, code, both(2), as_array(MPI_STATUS_SIZE)
     type(MPI_Op) :: op
     type(MPI_Comm) :: copy
@@ -128,6 +136,10 @@ program callbacks
     call MPI_Wait(request, status)
     call MPI_Status_f082f(status, as_array)
     call check(as_array(MPI_TAG) == 101 .and. discarded == 101, 'a generalised request')
+    call MPI_Grequest_start(query, count_down, cancel, left, request)
+    call MPI_Grequest_complete(request)
+    call MPI_Wait(request, status)
+    call check(left == 2, 'a callback that changes its state')
 
     call MPI_Register_datarep('shifted', MPI_CONVERSION_FN_NULL, add_on_writing, four_bytes, state)
     call MPI_File_open(MPI_COMM_WORLD, 'data', MPI_MODE_CREATE + MPI_MODE_RDWR, MPI_INFO_NULL, file)

@@ -5,6 +5,16 @@ program sections
     implicit none
     type(MPI_Comm), parameter :: world = MPI_COMM_WORLD
     integer :: rank, i
+    interface
+        subroutine start_in_c(request) bind(C)
+            import
+            type(MPI_Request) :: request
+        end subroutine
+        subroutine wait_in_c(request) bind(C)
+            import
+            type(MPI_Request) :: request
+        end subroutine
+    end interface
 
     call MPI_Init()
     call MPI_Comm_rank(world, rank)
@@ -13,6 +23,8 @@ program sections
     call other_datatypes
     call components
     call collectives
+    call shared_section
+    call driven_from_c
     call one_sided
     call refusals
     call MPI_Finalize()
@@ -93,6 +105,49 @@ contains
         a = 0
         call MPI_Request_free(request)
         call check(all(a == 0), 'nothing comes back twice')
+    end subroutine
+
+    ! Two operations at once, each on every other element of one section.
+    subroutine shared_section
+        integer, asynchronous :: a(8)
+        type(MPI_Datatype) :: apart(2)
+        type(MPI_Request) :: requests(3)
+        type(MPI_Status) :: statuses(3)
+        logical :: cancelled
+        a = 0
+        do i = 1, 2
+            call MPI_Type_indexed(2, [1, 1], [i - 1, i + 1], MPI_INTEGER, apart(i))
+            call MPI_Type_commit(apart(i))
+            call MPI_Irecv(a(::2), 1, apart(i), 0, i, MPI_COMM_SELF, requests(i))
+        end do
+        call MPI_Irecv(a(::2), 1, apart(1), 0, 3, MPI_COMM_SELF, requests(3))
+        call MPI_Send([1, 3], 2, MPI_INTEGER, 0, 1, MPI_COMM_SELF)
+        call MPI_Send([2, 4], 2, MPI_INTEGER, 0, 2, MPI_COMM_SELF)
+        call MPI_Cancel(requests(3))
+        call MPI_Waitall(3, requests, statuses)
+        call MPI_Test_cancelled(statuses(3), cancelled)
+        call check(all(a == [1, 0, 2, 0, 3, 0, 4, 0]), 'neither undoes the other')
+        call check(all(statuses(:2)%MPI_TAG == [1, 2]) .and. cancelled, 'their statuses')
+    end subroutine
+
+    subroutine driven_from_c
+        integer, asynchronous :: a(4), b(4)
+        type(MPI_Request) :: request
+        integer :: round
+        a = [1, 2, 3, 4]
+        b = 0
+        call MPI_Iallreduce(a(::2), b(2::2), 2, MPI_INTEGER, MPI_SUM, world, request)
+        call wait_in_c(request)
+        call check(all(b == [0, 2, 0, 6]) .and. request == MPI_REQUEST_NULL, 'completed in C')
+        call MPI_Allreduce_init(a(::2), b(2::2), 2, MPI_INTEGER, MPI_SUM, world, MPI_INFO_NULL, &
+                                request)
+        do round = 1, 3
+            a = round
+            call start_in_c(request)
+            call wait_in_c(request)
+            call check(all(b == round * [0, 2, 0, 2]), 'started and completed in C')
+        end do
+        call MPI_Request_free(request)
     end subroutine
 
     subroutine one_sided
