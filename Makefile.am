@@ -30,10 +30,14 @@ launch_lib = libstarling-launch.la $(topo_lib) $(orte_lib)
 mcadir = $(libdir)/starling
 apidir = $(includedir)/starling
 
+# The commands, by the form of their help. wrapper_names has the other names of mpicc.
+launcher_commands = mpirun mpiexec orterun orte-submit orte-dvm
+tool_commands = ompi_info orte-clean orte-ctl orte-iof orte-ps orte-top
+user_commands = $(launcher_commands) $(tool_commands) mpicc $(wrapper_names)
+
 bin_PROGRAMS =
 lib_LTLIBRARIES =
 mca_LTLIBRARIES =
-man_MANS =
 nobase_api_HEADERS =
 BUILT_SOURCES =
 CLEANFILES =

@@ -43,11 +43,15 @@ AM_CONDITIONAL([HAVE_FABRIC], [test "$have_fabric" = yes])
 
 STARLING_FORTRAN
 
+AC_ARG_VAR([CHECKED_TESTS], [the files or folders of tests that "make check" runs (default: all)])
+
 STARLING_RELATIVE([OPAL_BIN_TO_LIB], [$bindir], [$libdir])
 STARLING_RELATIVE([OPAL_LIB_TO_PREFIX], [$libdir], [$prefix])
 STARLING_RELATIVE([OPAL_LIB_TO_BIN], [$libdir], [$bindir])
 STARLING_RELATIVE([OPAL_LIB_TO_INCLUDE], [$libdir], [$includedir])
 STARLING_RELATIVE([OPAL_LIB_TO_SYSCONF], [$libdir], [$sysconfdir])
+STARLING_RELATIVE([OPAL_LIB_TO_MAN], [$libdir], [$mandir])
+STARLING_RELATIVE([OPAL_DATA_TO_LIB], [$datadir], [$libdir])
 
 version_of() { $PKG_CONFIG --modversion "$1"; }
 fabric_version=$(test "$have_fabric" = yes && version_of libfabric || echo none)
@@ -59,6 +63,7 @@ AC_DEFINE_UNQUOTED([OPAL_PMIX_VERSION], ["$(version_of pmix)"], [For ompi_info.]
 AC_DEFINE_UNQUOTED([OPAL_FABRIC_VERSION], ["$fabric_version"], [For ompi_info.])
 
 AC_CONFIG_FILES([Makefile
+                 modulefile:contrib/modulefile.in
                  orte/util/comm/starling-tool.pc:orte/util/comm/tool.pc.in
                  ompi/tools/wrappers/starling-mpi.pc:ompi/tools/wrappers/mpi.pc.in
                  ompi/tools/wrappers/starling-fort.pc:ompi/tools/wrappers/fort.pc.in

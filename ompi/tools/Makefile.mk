@@ -10,9 +10,6 @@ ompi_info_SOURCES = %D%/ompi_info/formats.c %D%/ompi_info/main.c %D%/ompi_info/r
 ompi_info_LDFLAGS = $(link_flags) $(bin_ldflags) -Wl,--no-as-needed
 ompi_info_LDADD = $(ompi_lib) $(launch_lib)
 
-man_MANS += %D%/wrappers/mpicc.1 %D%/ompi_info/ompi_info.1
-EXTRA_DIST += %D%/wrappers/mpicc.1 %D%/ompi_info/ompi_info.1
-
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = %D%/wrappers/starling-mpi.pc %D%/wrappers/starling-mca.pc
 
@@ -29,8 +26,7 @@ endif
 INSTALL_HOOKS += install-wrapper-names
 install-wrapper-names:
 	for name in $(wrapper_names); do \
-		ln -sf mpicc "$(DESTDIR)$(bindir)/$$name" && \
-		ln -sf mpicc.1 "$(DESTDIR)$(man1dir)/$$name.1" || exit; done
+		ln -sf mpicc "$(DESTDIR)$(bindir)/$$name" || exit; done
 	for name in $(package_names); do \
 		ln -sf starling-mpi.pc "$(DESTDIR)$(pkgconfigdir)/$$name.pc" || exit; done
 	for name in $(fortran_package_names); do \
@@ -39,7 +35,7 @@ install-wrapper-names:
 UNINSTALL_HOOKS += uninstall-tool-extras
 uninstall-tool-extras:
 	for name in $(wrapper_names); do \
-		rm -f "$(DESTDIR)$(bindir)/$$name" "$(DESTDIR)$(man1dir)/$$name.1"; done
+		rm -f "$(DESTDIR)$(bindir)/$$name"; done
 	for name in $(package_names) $(fortran_package_names); do \
 		rm -f "$(DESTDIR)$(pkgconfigdir)/$$name.pc"; done
 	rm -f "$(DESTDIR)$(mcadir)"/*.manifest

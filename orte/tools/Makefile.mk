@@ -59,9 +59,3 @@ bin_PROGRAMS += %D%/orted/orted
 %C%_orted_orted_SOURCES = %D%/orted/main.c
 %C%_orted_orted_LDFLAGS = $(bin_ldflags)
 %C%_orted_orted_LDADD = $(launch_lib)
-
-# orte-dvm and orte-submit write their pages from the option table.
-command_pages = %D%/orte-clean/orte-clean.1 %D%/orte-ctl/orte-ctl.1 %D%/orte-iof/orte-iof.1 \
-	%D%/orte-ps/orte-ps.1 %D%/orte-top/orte-top.1
-man_MANS += $(command_pages)
-EXTRA_DIST += $(command_pages)

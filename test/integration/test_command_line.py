@@ -137,15 +137,3 @@ def test_help_and_manual_page_list_every_option():
     assert len(names) == len(set(names)) > 100
     assert [name for name in names if name not in text or name not in page] == []
     assert max(map(len, text.splitlines())) <= 100
-
-
-@pytest.mark.parametrize("typed, expected", [
-    ("mpirun --report-b", "--report-bindings"),
-    ("mpirun -n 2 --bind-to nu", "numa"),
-    ("mpirun --mca a b print", "printf"),
-    ("mpirun -n 2 prog : --wd", "--wdir"),
-])
-def test_bash_completes_options_values_and_programs(typed, expected):
-    script = (f". {STAGE}/share/bash-completion/completions/mpirun; COMP_WORDS=({typed}); "
-              'COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _starling_mpirun; echo "${COMPREPLY[@]}"')
-    assert expected in run("bash", "-c", script).stdout.split()

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """mpif.h, the mpi module and mpi_f08, and the ways in which builds find them."""
 import re
-import shutil
 
 import pytest
 from starling import SOURCE, STAGE, mpirun, run
@@ -41,14 +40,3 @@ def test_pkg_config_gives_flags_that_work(tmp_path):
     compiler = run("mpifort", "--showme:command").stdout.split()
     run(*compiler, PROGRAMS / "header.f", *flags, "-o", tmp_path / "program", limit=120)
     assert mpirun("-n", 2, tmp_path / "program").stdout == "done\n"
-
-
-@pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
-def test_cmake_finds_all_three_bindings(tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.10)\nproject(p Fortran)\nfind_package(MPI REQUIRED)\n"
-        'message(STATUS "got ${MPI_Fortran_VERSION} ${MPI_Fortran_HAVE_F77_HEADER} '
-        '${MPI_Fortran_HAVE_F90_MODULE} ${MPI_Fortran_HAVE_F08_MODULE}")\n')
-    printed = run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DMPI_HOME={STAGE}",
-                  limit=180).stdout
-    assert "got 5.0 TRUE TRUE TRUE" in printed

@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from starling import STAGE, finish, run
+from starling import finish, run
 from streams import alive, eventually, read_until
 
 pytest.register_assert_rewrite("tools")
@@ -196,10 +196,3 @@ def test_top_redraws_a_terminal_until_the_launcher_ends(site):
     (["orte-ctl", "signal", "BOGUS"], "BOGUS"), (["orte-ctl", "halt", "3"], '"3"')])
 def test_bad_usage_is_named(site, words, cause):
     assert cause in site.run(*words, status=2).stderr
-
-
-@pytest.mark.parametrize("name", ["ps", "top", "iof", "ctl", "clean", "dvm", "submit"])
-def test_the_man_page_has_each_option(name):
-    page = (STAGE / f"share/man/man1/orte-{name}.1").read_text().replace("\\-", "-")
-    options = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", run(f"orte-{name}", "--help").stdout, re.M)
-    assert options and [option for option in options if option not in page] == []

@@ -40,7 +40,8 @@ static const char usage[] =
     "  --parsable, --json        print for scripts (the default is --pretty-print)\n"
     "  --write-manifest          list the installed components again, after changing any\n"
     "  -h, --help                this text\n"
-    "--level, --internal, --selected-only and --show-failed are accepted: nothing is hidden.\n";
+    "  -l, --level N, --internal, -s, --selected-only, --show-failed\n"
+    "                            accepted for Open MPI's scripts: nothing is ever hidden\n";
 
 static const struct option options[] = {
     {"all", no_argument, NULL, 'a'},
