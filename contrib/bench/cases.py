@@ -113,9 +113,6 @@ NODES = [replace(case, group="nodes", ranks=4, nodes=2)
 SWEEP = [replace(case, group="sweep") for case in [
     *sized("p2p", "pingpong", 0, *(1 << power for power in range(27))),
     *(Case("p2p", "pingpong", size, offset=3) for size in (13, 1001, 50001, 1000001)),
-    *sized("io", "write_all", KIB),
-    *(case for name in ("write_block", "write_strided", "read_all", "read_strided")
-      for case in sized("io", name, KIB, 2 * MIB)),
 ]]
 
 # Other patterns of messages, and other numbers of ranks.
@@ -192,20 +189,63 @@ LOCAL = [replace(case, group="local", ranks=1)
                       "pack_external", "type_commit", "reduce_local")
          for case in sized("pack", name, 128, 48000, 2 * MIB)]
 
-# Each kind of window, with each operation and each way to synchronise.
-WINDOW_CASES = [
-    *((name, size) for name in ("put", "get", "accumulate", "lock_put", "start_put", "fence_put")
-      for size in (8, 512 * KIB)),
-    ("fetch_add", 8), ("fence_burst", 512), ("fence_vector", 64 * KIB),
-]
+
+def listed(family: str, text: str, prefix: str = "") -> list[Case]:
+    """From words such as "put-8-512k": a name, and its sizes as labels have them."""
+    return [case for name, *sizes in (word.split("-") for word in text.split())
+            for case in sized(family, prefix + name,
+                              *(int(size.rstrip("km")) * {"k": KIB, "m": MIB}.get(size[-1], 1)
+                                for size in sizes))]
+
+
+# Each operation and each way to synchronise, on memory that the ranks share and on their own.
+# Shared and dynamic windows differ little from those, and get a sample.
+ONE_SIDED = """put-8-5001-512k get-8-5001-512k accumulate-8-5000-512k get_accumulate-8-48k
+    fetch_add-8 compare_swap-8 request_put-8 request_get-8 get_vector-64k accumulate_vector-64k
+    lock_put-8-512k lock_all_put-8 start_put-8-512k fence_put-8-512k fence_burst-512
+    fence_flood-128k fence_gather-512 fence_vector-64k"""
+ONE_SIDED_SAMPLE = "put-8-512k get-8 accumulate-48k fetch_add-8 lock_put-8 fence_put-8"
+MAKING_WINDOWS = "win_allocate-4k-4m win_create-4k"
 WINDOWS = [
-    *(Case("rma", kind + name, size, group="windows")
-      for kind in ("", "shared_", "created_", "dynamic_") for name, size in WINDOW_CASES),
-    *(Case("rma", "created_" + name, size, group="tcp", tcp=True) for name, size in WINDOW_CASES),
+    *(replace(case, group="windows") for case in [
+        *listed("rma", f"{ONE_SIDED} {MAKING_WINDOWS} dynamic_attach_put-8"),
+        *listed("rma", ONE_SIDED, "created_"),
+        *listed("rma", ONE_SIDED_SAMPLE, "shared_"),
+        *listed("rma", ONE_SIDED_SAMPLE, "dynamic_"),
+        *(replace(case, ranks=3) for case in listed(
+            "rma", "accumulate-5000 start_put-8 created_put-5001 created_fence_gather-512")),
+        *(replace(case, ranks=8) for case in listed(
+            "rma", """get-8 accumulate-48k lock_put-8 fence_put-8 win_allocate-4k created_put-8
+            created_fetch_add-8 created_fence_burst-512""")),
+    ]),
+    *(replace(case, group="tcp_windows", tcp=True)
+      for case in listed("rma", ONE_SIDED, "created_") + listed("rma", "win_create-4k")),
+    *(replace(case, group="nodes", ranks=4, nodes=2)
+      for case in listed("rma", f"{ONE_SIDED_SAMPLE} start_put-8")),
 ]
 
-FORTRAN = [Case("fortran", name, 8, group="fortran") for name in ("f08_pingpong", "f08_stream")]
+FILES = [
+    *(replace(case, group="files") for case in [
+        *listed("io", """write_block-1k-100003-2m write_strided-1k-2m write_cyclic-64k
+            write_subarray-2m write_indexed-512k iwrite_block-1k-2m write_all-1k
+            write_all_block-1k-2m write_all_cyclic-512k write_all_subarray-2m write_all_indexed-2m
+            iwrite_all_strided-2m read_block-1k-2m read_strided-1k-2m read_indexed-512k
+            read_all_block-1k-2m read_all_strided-1k-2m read_all_cyclic-512k read_all_subarray-2m
+            write_shared-100-64k write_ordered-100-64k checkpoint-2m
+            checkpoint_alone-300k-2m open_close set_view-2m"""),
+        *(replace(case, ranks=3) for case in listed("io", "write_all-300k read_all_indexed-300k")),
+        *(replace(case, ranks=8) for case in listed(
+            "io", """write_block-512k write_strided-128k write_all_subarray-512k
+            read_all_strided-512k write_ordered-100 open_close""")),
+    ]),
+    *(replace(case, group="nodes", ranks=4, nodes=2)
+      for case in listed("io", "write_all-2m read_all_strided-2m write_shared-100")),
+]
+
+FORTRAN = [replace(case, group="fortran") for case in listed(
+    "fortran", """f08_pingpong-8-48k f08_stream-8 f08_allreduce-8 f08_section-64-48k
+    f08_section_allreduce-64-48k f08_put-8 mpi_halo-128 mpif_allreduce-8""")]
 
 CASES: list[Case | Command] = [*LAUNCH, *LOCAL, *TWO_RANKS, *CROWDED, *TCP, *SWEEP, *MODES,
-                               *COLLECTIVES, *NETWORK_COLLECTIVES, *WINDOWS, *FORTRAN,
+                               *COLLECTIVES, *NETWORK_COLLECTIVES, *WINDOWS, *FILES, *FORTRAN,
                                *PATTERNS, *NODES]

@@ -31,8 +31,9 @@ def test_each_case_gets_a_ratio_and_each_group_a_mean(tmp_path):
 
 @pytest.mark.skipif(not (BIN / "mpifort").exists(), reason="built without a Fortran compiler")
 def test_fortran_cases_run_where_there_is_an_mpifort(tmp_path):
-    report = compare(tmp_path, f"a={BIN}", altered_mpi(tmp_path / "mpi", ""), "-k", "fortran/")
-    assert len(report["cases"]) == 2
+    report = compare(tmp_path, f"a={BIN}", altered_mpi(tmp_path / "mpi", ""), "-k",
+                     "fortran/.*-(8|64|128)$")
+    assert len(report["cases"]) > 5
     for case in report["cases"]:
         assert case["samples"]["a"][0] > 0 and "no mpifort" in case["samples"]["altered"][0]
 
