@@ -13,6 +13,7 @@ enum {
     FIRST_SAMPLE = 8, /* yields */
     LONGEST_SAMPLE = 128,
     HOGGED_YIELDS = 3, /* in one sample */
+    TIMING_STRIDE = 7,
 };
 
 /* In nanoseconds. */
@@ -109,12 +110,20 @@ static void note_slow_yield(uint64_t now)
     end_sample();
 }
 
+/* Reading the clock adds a twentieth to a switch, so while all is well only some are timed. */
+static bool is_time_to_time(void)
+{
+    return sample.length == FIRST_SAMPLE || sample.slow_yields || hog.time ||
+           sample.yields % TIMING_STRIDE == 0;
+}
+
 void ompi_core_yield(void)
 {
+    bool timed = is_time_to_time();
     int depth = ompi_core_leave();
-    uint64_t before = opal_now_ns();
+    uint64_t before = timed ? opal_now_ns() : 0;
     sched_yield();
-    uint64_t after = opal_now_ns();
+    uint64_t after = timed ? opal_now_ns() : 0;
     ompi_core_return(depth);
 
     sample.yields++;

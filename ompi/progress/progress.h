@@ -55,6 +55,13 @@ const struct ompi_presence *ompi_await_presence(const struct ompi_await *await);
 /* The MPI function that the program is in. The bindings set it in those that may block. */
 extern const char *ompi_current_call;
 
+/* What a waiter may know, on a crowded core, of the ranks that it waits for. */
+enum ompi_whereabouts {
+    OMPI_ANYWHERE,
+    OMPI_ON_THIS_CORE,   /* one of them is */
+    OMPI_ON_OTHER_CORES, /* all are, and the other ranks on this core wait for them too */
+};
+
 /* One wait, on the stack of the waiting thread:
  *
  *     struct ompi_wait wait = {.describe = describe_meeting, .subject = meeting};
@@ -68,6 +75,7 @@ struct ompi_wait {
     /* Say what is awaited, for hang reports. NULL for a wait that no peer's absence explains. */
     void (*describe)(const void *subject, struct ompi_wait_report *report);
     const void *subject;
+    enum ompi_whereabouts awaited; /* optional, before any step: it saves asking describe */
 
     /* Kept by ompi_wait_step(). */
     enum { OMPI_WAIT_FRESH, OMPI_WAIT_AWAKE, OMPI_WAIT_SLEEP } stage;

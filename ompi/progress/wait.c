@@ -43,6 +43,8 @@ static bool is_worth_spinning(const struct ompi_wait *wait)
 {
     if (!wait->describe || ompi_threaded)
         return false;
+    if (wait->awaited != OMPI_ANYWHERE)
+        return wait->awaited == OMPI_ON_OTHER_CORES;
     struct ompi_wait_report report;
     report.count = 0;
     report.outside = false;
@@ -129,9 +131,11 @@ static void idle(struct ompi_wait *wait)
     }
 }
 
+/* A rank that must give way does so at once: after a context switch, even an empty poll is slow. */
 void ompi_wait_step(struct ompi_wait *wait)
 {
-    if (!ompi_progress()) {
+    bool gives_way = wait->awaited == OMPI_ON_THIS_CORE && wait->stage == OMPI_WAIT_FRESH;
+    if (gives_way || !ompi_progress()) {
         idle(wait);
         return;
     }

@@ -26,31 +26,16 @@ static OPAL_ALWAYS_INLINE void read_piece(struct ompi_cursor piece, const char *
         ompi_coll_move(piece, ompi_cursor_of_bytes(from, size), size);
 }
 
-static char *own_post(const struct ompi_sm_meeting *meeting, size_t index)
-{
-    return ompi_sm_post_of(meeting, index, meeting->call->team->rank);
-}
-
 static void hear(struct ompi_sm_meeting *meeting, int first, int end)
 {
     meeting->heard_first = first;
     meeting->heard_end = end;
 }
 
-/* A post with a piece for each other rank starts with the one for the next rank. The poster's own
- * would come last.
- */
-static size_t offset_for(const struct ompi_sm_meeting *meeting, int poster, int reader)
-{
-    int position = reader - poster - 1;
-    return (size_t)(position < 0 ? position + meeting->call->team->size : position) *
-           meeting->piece;
-}
-
 static void put_own_block(struct ompi_sm_meeting *meeting, size_t index)
 {
     write_piece(meeting, ompi_sm_piece(meeting, meeting->call->send.first, index),
-                own_post(meeting, index));
+                ompi_sm_post_of(meeting, index, meeting->call->team->rank));
 }
 
 static void put_block_for_each(struct ompi_sm_meeting *meeting, size_t index)
@@ -60,7 +45,7 @@ static void put_block_for_each(struct ompi_sm_meeting *meeting, size_t index)
     for (int rank = 0; rank < call->team->size; rank++)
         if (rank != own)
             write_piece(meeting, ompi_sm_piece(meeting, ompi_coll_block(&call->send, rank), index),
-                        own_post(meeting, index) + offset_for(meeting, own, rank));
+                        ompi_sm_post_for(meeting, index, own, rank));
 }
 
 /* Moving data */
@@ -68,9 +53,8 @@ static void put_block_for_each(struct ompi_sm_meeting *meeting, size_t index)
 void ompi_sm_barrier(const struct ompi_coll_call *call)
 {
     struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, 0, 1);
-    if (!meeting)
-        return;
-    ompi_sm_meet(meeting);
+    if (meeting)
+        ompi_sm_meet(meeting);
 }
 
 /* The root's size may differ from this rank's. */
@@ -112,13 +96,12 @@ static void get_block_from_each(struct ompi_sm_meeting *meeting, size_t index)
 {
     const struct ompi_coll_call *call = meeting->call;
     int own = call->team->rank;
-    for (int rank = 0; rank < call->team->size; rank++) {
-        size_t offset = call->kind == OMPI_COLL_ALLTOALL ? offset_for(meeting, rank, own) : 0;
+    for (int rank = 0; rank < call->team->size; rank++)
         if (rank != own)
             read_piece(ompi_sm_piece(meeting, ompi_coll_block(&call->recv, rank), index),
-                       ompi_sm_post_of(meeting, index, rank) + offset);
-    }
-    copy_own_piece(meeting, index);
+                       call->kind == OMPI_COLL_ALLTOALL
+                           ? ompi_sm_post_for(meeting, index, rank, own)
+                           : ompi_sm_post_of(meeting, index, rank));
 }
 
 void ompi_sm_allgather(const struct ompi_coll_call *call)
@@ -126,7 +109,7 @@ void ompi_sm_allgather(const struct ompi_coll_call *call)
     struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1);
     if (!meeting)
         return;
-    meeting->method = (struct ompi_sm_method){put_own_block, get_block_from_each};
+    meeting->method = (struct ompi_sm_method){put_own_block, get_block_from_each, copy_own_piece};
     ompi_sm_meet(meeting);
 }
 
@@ -135,18 +118,21 @@ void ompi_sm_alltoall(const struct ompi_coll_call *call)
     struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, call->team->size - 1);
     if (!meeting)
         return;
-    meeting->method = (struct ompi_sm_method){put_block_for_each, get_block_from_each};
+    meeting->method =
+        (struct ompi_sm_method){put_block_for_each, get_block_from_each, copy_own_piece};
     ompi_sm_meet(meeting);
 }
 
 /* Reductions, straight out of the other ranks' posts */
 
+/* The operands of a round, and the tile of them that is being combined. */
 struct operands {
     const struct ompi_sm_meeting *meeting;
     size_t index;
     const char *own;
-    size_t size;
+    size_t end;
     bool addressed; /* each post has a piece for each rank */
+    size_t start, size;
 };
 
 static OPAL_ALWAYS_INLINE struct operands operands_of(const struct ompi_sm_meeting *meeting,
@@ -157,14 +143,26 @@ static OPAL_ALWAYS_INLINE struct operands operands_of(const struct ompi_sm_meeti
                              addressed};
 }
 
+/* Two ranks have no partial results, and so need no tiles. */
+static inline bool next_tile(struct operands *operands)
+{
+    const struct ompi_coll_call *call = operands->meeting->call;
+    operands->start += operands->size;
+    operands->size = operands->end - operands->start;
+    if (operands->size > OMPI_SM_TILE && call->team->size > 2)
+        operands->size = OMPI_SM_TILE - OMPI_SM_TILE % call->schedule->reducer.unit;
+    return operands->size;
+}
+
 static inline const char *operand(const struct operands *operands, int rank)
 {
     const struct ompi_sm_meeting *meeting = operands->meeting;
     int own = meeting->call->team->rank;
-    if (rank == own)
-        return operands->own;
-    return ompi_sm_post_of(meeting, operands->index, rank) +
-           (operands->addressed ? offset_for(meeting, rank, own) : 0);
+    const char *piece = rank == own ? operands->own
+                        : operands->addressed
+                            ? ompi_sm_post_for(meeting, operands->index, rank, own)
+                            : ompi_sm_post_of(meeting, operands->index, rank);
+    return piece + operands->start;
 }
 
 static inline void combine(const struct operands *operands, const char *a, const char *b, char *out)
@@ -178,8 +176,8 @@ static inline void combine(const struct operands *operands, const char *a, const
 static const char *fold_several(const struct operands *operands, int first, int end, char *out,
                                 char *spare);
 
-/* Combine the operands of the ranks from first up to end, and return where the result is. spare has
- * a piece for each level of the tree.
+/* Combine the tiles of the ranks from first up to end, and return where the result is. spare has
+ * a tile for each level of the tree.
  */
 static OPAL_ALWAYS_INLINE const char *fold(const struct operands *operands, int first, int end,
                                            char *out, char *spare)
@@ -192,33 +190,22 @@ static const char *fold_several(const struct operands *operands, int first, int 
                                 char *spare)
 {
     int middle = ompi_coll_middle(first, end);
-    char *next = spare + operands->meeting->piece;
+    char *next = spare + OMPI_SM_TILE;
     const char *lower = fold(operands, first, middle, spare, spare);
     combine(operands, lower, fold(operands, middle, end, next, next), out);
     return out;
 }
 
-static void fold_all(const struct operands *operands, char *out)
+static void fold_all(struct operands *operands, char *out)
 {
-    if (operands->size)
-        fold(operands, 0, operands->meeting->call->team->size, out, operands->meeting->scratch);
+    struct ompi_sm_place *place = operands->meeting->place;
+    while (next_tile(operands))
+        fold_several(operands, 0, place->team->size, out + operands->start, place->tiles);
 }
 
 static char *output_piece(const struct ompi_sm_meeting *meeting, size_t index)
 {
     return ompi_coll_output(meeting->call) + index * meeting->piece;
-}
-
-/* A meeting with the memory to fold in. */
-static struct ompi_sm_meeting *prepare_to_reduce(const struct ompi_coll_call *call, size_t bytes,
-                                                 int pieces_per_post)
-{
-    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, bytes, pieces_per_post);
-    if (!meeting)
-        return NULL;
-    size_t levels = call->team->size > 2 ? 33 - (size_t)__builtin_clz(call->team->size - 1) : 0;
-    meeting->scratch = ompi_coll_scratch(call, levels * meeting->piece);
-    return meeting;
 }
 
 static void get_whole(struct ompi_sm_meeting *meeting, size_t index)
@@ -231,7 +218,7 @@ static void get_whole(struct ompi_sm_meeting *meeting, size_t index)
 /* Whoever wants the result works it out alone. */
 void ompi_sm_reduce_whole(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = prepare_to_reduce(call, call->bytes, 1);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1);
     if (!meeting)
         return;
     bool to_all = call->kind == OMPI_COLL_ALLREDUCE, root = call->team->rank == call->root;
@@ -253,7 +240,7 @@ static void get_own_block(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_reduce_scatter(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = prepare_to_reduce(call, call->bytes, call->team->size - 1);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, call->team->size - 1);
     if (!meeting)
         return;
     meeting->method = (struct ompi_sm_method){put_block_for_each, get_own_block};
@@ -274,7 +261,7 @@ static void put_shares(struct ompi_sm_meeting *meeting, size_t index)
     const struct ompi_coll_call *call = meeting->call;
     int own = call->team->rank;
     for (int rank = 0; rank < call->team->size; rank++) {
-        char *to = own_post(meeting, index) + offset_for(meeting, own, rank);
+        char *to = ompi_sm_post_for(meeting, index, own, rank);
         if (rank != own) {
             write_piece(meeting, share_of(meeting, call->send.first, index, rank), to);
         } else if (index >= meeting->lead) {
@@ -291,14 +278,14 @@ static void get_shares(struct ompi_sm_meeting *meeting, size_t index)
     const struct ompi_coll_call *call = meeting->call;
     for (int rank = 0; index >= meeting->lead && rank < call->team->size; rank++)
         read_piece(share_of(meeting, call->recv.first, index - meeting->lead, rank),
-                   ompi_sm_post_of(meeting, index, rank) + offset_for(meeting, rank, rank));
+                   ompi_sm_post_for(meeting, index, rank, rank));
 }
 
 void ompi_sm_reduce_shared(const struct ompi_coll_call *call)
 {
     size_t unit = call->schedule->reducer.unit, ranks = (size_t)call->team->size;
     size_t share = OPAL_ROUND_UP(call->bytes, ranks * unit) / ranks;
-    struct ompi_sm_meeting *meeting = prepare_to_reduce(call, share, call->team->size);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, share, call->team->size);
     if (!meeting)
         return;
     meeting->lead = OPAL_MIN(meeting->rounds, OMPI_SM_LEAD);
@@ -310,26 +297,32 @@ void ompi_sm_reduce_shared(const struct ompi_coll_call *call)
 }
 
 /* The lower ranks count in aligned blocks, nearest first, as they do in a scan by messages. */
-static void get_prefix(struct ompi_sm_meeting *meeting, size_t index)
+static void fold_prefix(const struct operands *operands, char *out)
 {
-    const struct ompi_coll_call *call = meeting->call;
-    struct operands operands =
-        operands_of(meeting, index, ompi_sm_piece(meeting, call->send.first, index), false);
-    const char *result = call->kind == OMPI_COLL_SCAN ? operands.own : NULL;
-    char *out = output_piece(meeting, index), *spare = meeting->scratch;
+    const struct ompi_coll_call *call = operands->meeting->call;
+    const char *result = call->kind == OMPI_COLL_SCAN ? operand(operands, call->team->rank) : NULL;
+    char *spare = operands->meeting->place->tiles;
     for (int end = call->team->rank; end; end &= end - 1) {
-        const char *block = fold(&operands, end & (end - 1), end, result ? spare : out, spare);
+        const char *block = fold(operands, end & (end - 1), end, result ? spare : out, spare);
         if (result)
-            combine(&operands, block, result, out);
+            combine(operands, block, result, out);
         result = result ? out : block;
     }
     if (result && result != out)
-        opal_copy_small(out, result, operands.size);
+        opal_copy_small(out, result, operands->size);
+}
+
+static void get_prefix(struct ompi_sm_meeting *meeting, size_t index)
+{
+    struct operands operands = operands_of(
+        meeting, index, ompi_sm_piece(meeting, meeting->call->send.first, index), false);
+    while (next_tile(&operands))
+        fold_prefix(&operands, output_piece(meeting, index) + operands.start);
 }
 
 void ompi_sm_scan(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = prepare_to_reduce(call, call->bytes, 1);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1);
     if (!meeting)
         return;
     meeting->method.put = call->team->rank < call->team->size - 1 ? put_own_block : NULL;

@@ -2,10 +2,13 @@
 /* Taking meetings through their rounds. A place holds one meeting at a time. */
 #include "ompi/mca/coll/sm/meeting.h"
 
+#include "ompi/progress/core.h"
 #include "ompi/progress/sleep.h"
 
-/* Ranks that do not all hear each other can be rounds apart, so they fetch notes this far ahead. */
-enum { FORESIGHT = 3 };
+/* Ranks that do not all hear each other can be rounds apart, so they fetch notes this far ahead.
+ * A reader must be sure that it lags, or it would take lines from their writer just before use.
+ */
+enum { FORESIGHT = 3, PROMPT_READS_OF_LAGGARD = 8 };
 
 /* The places that have meetings. */
 static LIST_HEAD(, ompi_sm_place) places;
@@ -78,6 +81,8 @@ static bool post_next(struct ompi_sm_meeting *meeting)
     ompi_sm_announce(place);
     if (!hears_all(meeting))
         prefetch_to_write(ompi_sm_note(place, place->posted + FORESIGHT, place->team->rank));
+    if (meeting->method.meanwhile)
+        meeting->method.meanwhile(meeting, meeting->posted);
     meeting->posted++;
     meeting->laggard = OMPI_SM_NOBODY;
     return true;
@@ -101,21 +106,23 @@ static bool have_arrived(struct ompi_sm_meeting *meeting)
     uint32_t round = meeting->first_round + (uint32_t)meeting->read;
     const struct ompi_sm_note *notes = ompi_sm_note(meeting->place, round, 0);
     const struct ompi_sm_note *later = ompi_sm_note(meeting->place, round + FORESIGHT, 0);
-    const char *posts = ompi_sm_slot(&meeting->shelf, round, 0);
-    bool lags = !meeting->started && !hears_all(meeting); /* for it has not had to wait */
+    bool lags = meeting->place->prompt_reads > PROMPT_READS_OF_LAGGARD && !hears_all(meeting);
     int own = meeting->call->team->rank, rank = meeting->missing;
     for (; rank >= meeting->heard_first; rank--) {
         if (rank == own)
             continue;
         /* So that the start of the data comes with the note, and not a cache miss after it. */
-        __builtin_prefetch(posts + (size_t)rank * meeting->shelf.rank_stride);
+        if (meeting->heard_end - meeting->heard_first <= 2)
+            __builtin_prefetch(ompi_sm_post_of(meeting, meeting->read, rank));
         if (!is_for(&notes[rank], round, meeting->purpose))
             break;
         if (lags)
             __builtin_prefetch(&later[rank]);
     }
+    bool arrived = rank < meeting->heard_first;
     meeting->missing = rank;
-    return rank < meeting->heard_first;
+    meeting->place->prompt_reads = arrived ? meeting->place->prompt_reads + 1 : 0;
+    return arrived;
 }
 
 /* Ranks that disagree on the size must still agree on the number of rounds. A broadcast goes by the
@@ -156,14 +163,18 @@ static bool read_next(struct ompi_sm_meeting *meeting)
     return true;
 }
 
+static void begin(struct ompi_sm_meeting *meeting)
+{
+    meeting->first_round = meeting->place->posted + 1;
+    meeting->missing = meeting->heard_end - 1;
+}
+
 /* Take the first meeting of a place as far as it goes. Returns whether anything happened. */
 static bool proceed(struct ompi_sm_meeting *meeting)
 {
     bool moved = false;
-    if (!meeting->posted) {
-        meeting->first_round = meeting->place->posted + 1;
-        meeting->missing = meeting->heard_end - 1;
-    }
+    if (!meeting->posted)
+        begin(meeting);
     while (meeting->read < meeting->rounds && post_next(meeting) | read_next(meeting))
         moved = true;
     return moved;
@@ -261,11 +272,10 @@ static void destroy(struct ompi_request *request)
         LIST_REMOVE(meeting->place, link);
 }
 
-static void describe(const struct ompi_request *request, struct ompi_wait_report *report)
+static void describe_wait(const void *subject, struct ompi_wait_report *report)
 {
-    const struct ompi_sm_place *place =
-        OPAL_CONTAINER_OF(request, struct ompi_sm_meeting, request)->place;
-    const struct ompi_sm_meeting *meeting = TAILQ_FIRST(&place->meetings);
+    const struct ompi_sm_meeting *meeting = subject;
+    const struct ompi_sm_place *place = meeting->place;
     if (meeting->read < meeting->posted) {
         for (int rank = meeting->heard_first; rank <= meeting->missing; rank++)
             if (!has_arrived(meeting, rank))
@@ -273,6 +283,13 @@ static void describe(const struct ompi_request *request, struct ompi_wait_report
     } else if (meeting->laggard != OMPI_SM_NOBODY) {
         ompi_sm_report(place->team, meeting->laggard, false, report);
     }
+}
+
+static void describe(const struct ompi_request *request, struct ompi_wait_report *report)
+{
+    const struct ompi_sm_place *place =
+        OPAL_CONTAINER_OF(request, struct ompi_sm_meeting, request)->place;
+    describe_wait(TAILQ_FIRST(&place->meetings), report);
 }
 
 static const struct ompi_request_ops ops = {
@@ -307,15 +324,45 @@ static void enqueue(struct ompi_sm_meeting *meeting)
     TAILQ_INSERT_TAIL(&place->meetings, meeting, link);
 }
 
+/* This looks only at the notes of ranks on this core, as each of the others is a cache miss. */
+static enum ompi_whereabouts locate_missing(const struct ompi_sm_meeting *meeting)
+{
+    if (!ompi_core.crowded || meeting->read == meeting->posted)
+        return OMPI_ANYWHERE;
+    struct ompi_sm_seat *seats = meeting->place->lobby->seats;
+    int own = meeting->call->team->rank;
+    int cpu = atomic_load_explicit(&ompi_core.presence->cpu, memory_order_relaxed) + 1;
+    if (atomic_load_explicit(&seats[own].cpu, memory_order_relaxed) != cpu)
+        atomic_store_explicit(&seats[own].cpu, cpu, memory_order_relaxed);
+    for (int rank = meeting->missing; rank >= meeting->heard_first; rank--)
+        if (atomic_load_explicit(&seats[rank].cpu, memory_order_relaxed) == cpu &&
+            !has_arrived(meeting, rank))
+            return OMPI_ON_THIS_CORE;
+    return hears_all(meeting) ? OMPI_ON_OTHER_CORES : OMPI_ANYWHERE;
+}
+
+/* The meeting joins the queue only to sleep, since the poller then sees to its waking. */
 static void hold_now(struct ompi_sm_meeting *meeting)
 {
-    proceed(meeting);
-    if (meeting->read == meeting->rounds)
-        return;
-    meeting->started = true;
-    enqueue(meeting);
-    keep_polling();
-    ompi_request_await(&meeting->request);
+    struct ompi_wait wait = {.describe = describe_wait, .subject = meeting};
+    begin(meeting);
+    while (meeting->read < meeting->rounds && wait.stage != OMPI_WAIT_SLEEP) {
+        bool moved = post_next(meeting);
+        wait.awaited = locate_missing(meeting);
+        if ((wait.awaited != OMPI_ON_THIS_CORE && read_next(meeting)) || moved)
+            ompi_wait_end(&wait);
+        else
+            ompi_wait_step(&wait);
+    }
+    if (meeting->read < meeting->rounds) {
+        meeting->started = true;
+        enqueue(meeting);
+        keep_polling();
+        wait.awaited = OMPI_ANYWHERE;
+        while (!meeting->request.complete)
+            ompi_wait_step(&wait);
+    }
+    ompi_wait_end(&wait);
 }
 
 static void hold_later(struct ompi_sm_meeting *meeting)

@@ -8,8 +8,9 @@ struct ompi_sm_meeting;
 
 /* What a collective does in its round with a given index, counted from 0. */
 struct ompi_sm_method {
-    void (*put)(struct ompi_sm_meeting *meeting, size_t index); /* before this rank posts */
-    void (*get)(struct ompi_sm_meeting *meeting, size_t index); /* once those it hears have */
+    void (*put)(struct ompi_sm_meeting *meeting, size_t index);       /* before this rank posts */
+    void (*get)(struct ompi_sm_meeting *meeting, size_t index);       /* once those it hears have */
+    void (*meanwhile)(struct ompi_sm_meeting *meeting, size_t index); /* while the post travels */
 };
 
 struct ompi_sm_meeting {
@@ -19,10 +20,9 @@ struct ompi_sm_meeting {
     const struct ompi_coll_call *call;
 
     /* For the algorithm to set or adjust. */
-    struct ompi_sm_method method; /* either part may be NULL */
+    struct ompi_sm_method method; /* any part may be NULL */
     int heard_first, heard_end;   /* the ranks whose posts it reads */
-    char *scratch;
-    size_t piece; /* bytes of a block in each round */
+    size_t piece;                 /* bytes of a block in each round */
     size_t rounds;
     size_t lead; /* how far posting may be ahead of reading */
     struct ompi_sm_shelf shelf;
@@ -43,10 +43,31 @@ struct ompi_sm_meeting *ompi_sm_prepare(const struct ompi_coll_call *call, size_
 /* Hold the meeting now if the call allows that, or else add it to the schedule. */
 void ompi_sm_meet(struct ompi_sm_meeting *meeting);
 
-/* The data that a rank posts in a round of the meeting. */
-static inline char *ompi_sm_post_of(const struct ompi_sm_meeting *meeting, size_t index, int rank)
+/* Where a rank posts, in a round of the meeting, the piece that it has for a reader. Such pieces
+ * start with the one for the next rank, and the poster's own comes last.
+ *
+ * On every other lap of the shelf, two ranks swap the places of their pieces for each other. Each
+ * then writes to lines that it has read last and so holds in its cache, which saves half the
+ * traffic between their cores.
+ */
+static inline char *ompi_sm_post_for(const struct ompi_sm_meeting *meeting, size_t index,
+                                     int poster, int reader)
 {
-    return ompi_sm_slot(&meeting->shelf, meeting->first_round + (uint32_t)index, rank);
+    uint32_t round = meeting->first_round + (uint32_t)index;
+    bool swapped = round & meeting->shelf.odd_lap;
+    int position = (swapped ? poster - reader : reader - poster) - 1;
+    if (position < 0)
+        position += meeting->call->team->size;
+    return ompi_sm_slot(&meeting->shelf, round, swapped ? reader : poster) +
+           (size_t)position * meeting->piece;
+}
+
+/* The same for one piece that is for all. */
+static inline char *ompi_sm_post_of(const struct ompi_sm_meeting *meeting, size_t index, int poster)
+{
+    uint32_t round = meeting->first_round + (uint32_t)index;
+    bool swapped = meeting->call->team->size == 2 && round & meeting->shelf.odd_lap;
+    return ompi_sm_slot(&meeting->shelf, round, poster ^ swapped);
 }
 
 /* The piece of a block with that index, which may be short or empty. */

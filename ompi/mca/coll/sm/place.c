@@ -18,7 +18,8 @@ static int place_count;
 
 static size_t lobby_size(int ranks)
 {
-    return OPAL_ROUND_UP(sizeof(struct ompi_sm_lobby) + (size_t)ranks * sizeof(int), 4096);
+    size_t seats = (size_t)ranks * sizeof(struct ompi_sm_seat);
+    return OPAL_ROUND_UP(sizeof(struct ompi_sm_lobby) + seats, 4096);
 }
 
 static size_t share_size(void)
@@ -41,8 +42,9 @@ void ompi_sm_find_shelf(const struct ompi_sm_place *place, size_t size, struct o
     do {
         base += ranks * shelves[i].size * shelves[i].depth;
     } while (size > shelves[++i].size);
-    *shelf = (struct ompi_sm_shelf){base, ranks * shelves[i].size,
-                                    OPAL_ROUND_UP(size, OPAL_CACHE_LINE), shelves[i].depth};
+    *shelf =
+        (struct ompi_sm_shelf){base, ranks * shelves[i].size, OPAL_ROUND_UP(size, OPAL_CACHE_LINE),
+                               shelves[i].depth, .odd_lap = shelves[i].depth};
 }
 
 /* Sleepers are woken through the transport's doorbells. */
@@ -89,16 +91,24 @@ static bool confer(const struct ompi_coll_call *call, enum ompi_coll_kind kind, 
     return !status;
 }
 
+static struct ompi_sm_place *allocate(struct ompi_coll_team *team)
+{
+    size_t levels = 33 - (size_t)__builtin_clz((unsigned)team->size - 1);
+    struct ompi_sm_place *place =
+        aligned_alloc(OPAL_CACHE_LINE, sizeof *place + levels * OMPI_SM_TILE);
+    if (!place)
+        return NULL;
+    *place = (struct ompi_sm_place){.team = team};
+    TAILQ_INIT(&place->meetings);
+    place_count++;
+    return place;
+}
+
 struct ompi_sm_place *ompi_sm_place_create(const struct ompi_coll_call *call, int limit)
 {
-    struct ompi_sm_place *place = place_count < limit ? calloc(1, sizeof *place) : NULL;
+    struct ompi_sm_place *place = place_count < limit ? allocate(call->team) : NULL;
     struct opal_shm_address address = {0};
     bool ready = false;
-    if (place) {
-        place_count++;
-        place->team = call->team;
-        TAILQ_INIT(&place->meetings);
-    }
     if (place && call->team->rank == 0 && (ready = map_memory(place, address)))
         address = place->memory.address;
     bool offered = confer(call, OMPI_COLL_BCAST, &address, sizeof address) && address.pid;
@@ -140,9 +150,9 @@ static void wake_tree(const struct ompi_sm_place *place, int rank, int wish)
 {
     const struct ompi_coll_team *team = place->team;
     struct ompi_peer *peer;
-    int found = atomic_load(&place->lobby->wishes[rank]);
+    int found = atomic_load(&place->lobby->seats[rank].wish);
     if (rank != team->rank && (found & ~WILL_RELAY) == wish &&
-        atomic_compare_exchange_strong(&place->lobby->wishes[rank], &found, 0) &&
+        atomic_compare_exchange_strong(&place->lobby->seats[rank].wish, &found, 0) &&
         !ompi_comm_peer(team->comm, ompi_coll_member(team, rank), &peer)) {
         ompi_peer_wake(peer);
         if (found & WILL_RELAY)
@@ -161,7 +171,7 @@ static void wake_below(const struct ompi_sm_place *place, int parent, int wish)
 void ompi_sm_await(struct ompi_sm_place *place, int rank, bool will_relay)
 {
     int wish = wish_for(rank), former = place->wish;
-    _Atomic int *shown = &place->lobby->wishes[place->team->rank];
+    _Atomic int *shown = &place->lobby->seats[place->team->rank].wish;
     bool woken = !atomic_exchange(shown, wish | (wish && will_relay)) && former;
     if (!wish != !former)
         atomic_fetch_add(&place->lobby->sleepers, wish ? 1 : -1);

@@ -18,6 +18,7 @@ enum {
     OMPI_SM_LEAD = 4,
     OMPI_SM_MAX_POST = 32 * 1024, /* bytes of data in one rank's post */
     OMPI_SM_NOTE_DEPTH = 256,
+    OMPI_SM_TILE = 4096, /* bytes that are reduced at a time, so that they stay in the cache */
     OMPI_SM_NOBODY = -1,
     OMPI_SM_EVERYBODY = -2,
 };
@@ -39,7 +40,10 @@ struct ompi_sm_lobby {
     } tokens[2][2]; /* for a team of two, by turn and rank: see pair.c */
 
     _Alignas(2 * OPAL_CACHE_LINE) _Atomic int sleepers;
-    _Atomic int wishes[]; /* by rank: what it sleeps until, or 0 */
+    struct ompi_sm_seat {
+        _Atomic int wish; /* what the rank sleeps until, or 0 */
+        _Atomic int cpu;  /* where it last waited on a crowded core, plus 1 */
+    } seats[];
 };
 
 /* One rank's view of a place. */
@@ -53,6 +57,7 @@ struct ompi_sm_place {
     uint32_t posted;        /* this rank's last round */
     uint32_t posted_by_all; /* the last round that is known to be */
     int wish;               /* as it was last put in the lobby */
+    unsigned prompt_reads;  /* since this rank last had to wait for a post */
 
     uint32_t turn;  /* of this rank's last token */
     uint64_t stamp; /* on that token */
@@ -60,6 +65,8 @@ struct ompi_sm_place {
 
     TAILQ_HEAD(, ompi_sm_meeting) meetings; /* in the order of their calls */
     LIST_ENTRY(ompi_sm_place) link;         /* while there are any */
+
+    _Alignas(OPAL_CACHE_LINE) char tiles[]; /* one for each level of the tree of a reduction */
 };
 
 /* Get a place together with the other ranks of a blocking call. All get NULL if any of them cannot
@@ -84,7 +91,8 @@ static inline bool ompi_sm_has_posted(const struct ompi_sm_place *place, uint32_
 struct ompi_sm_shelf {
     char *base;
     size_t round_stride, rank_stride;
-    uint32_t depth; /* a power of two */
+    uint32_t depth;   /* a power of two */
+    uint32_t odd_lap; /* that bit of a round, or 0 if slots must stay with their notes */
 };
 
 /* The shelf for posts of that size. */
@@ -104,7 +112,7 @@ void ompi_sm_await(struct ompi_sm_place *place, int rank, bool will_relay);
 
 static inline bool ompi_sm_was_woken(const struct ompi_sm_place *place)
 {
-    return !atomic_load(&place->lobby->wishes[place->team->rank]);
+    return !atomic_load(&place->lobby->seats[place->team->rank].wish);
 }
 
 void ompi_sm_wake_sleepers(const struct ompi_sm_place *place);
