@@ -40,10 +40,13 @@ static OPAL_ALWAYS_INLINE int ompi_isend(enum ompi_mode mode, const void *buffer
     return ompi_transfer_begin(mode, comm, OMPI_PLANE_USER, dest, tag, &data, request);
 }
 
-static inline int ompi_recv(void *buffer, int64_t count, const struct ompi_datatype *type,
-                            int source, int tag, struct ompi_comm *comm, MPI_Status *status)
+static OPAL_ALWAYS_INLINE int ompi_recv(void *buffer, int64_t count,
+                                        const struct ompi_datatype *type, int source, int tag,
+                                        struct ompi_comm *comm, MPI_Status *status)
 {
     struct ompi_cursor data = ompi_cursor_of(buffer, count, type);
+    if (ompi_receive_now(comm, OMPI_PLANE_USER, source, tag, &data, ompi_patient_looks(), status))
+        return OPAL_OK;
     return ompi_transfer_run(OMPI_RECEIVE, comm, OMPI_PLANE_USER, source, tag, &data, status);
 }
 
@@ -52,7 +55,7 @@ static inline int ompi_irecv(void *buffer, int64_t count, const struct ompi_data
                              struct ompi_request **request)
 {
     struct ompi_cursor data = ompi_cursor_of(buffer, count, type);
-    return ompi_transfer_begin(OMPI_RECEIVE, comm, OMPI_PLANE_USER, source, tag, &data, request);
+    return ompi_receive_begin(comm, OMPI_PLANE_USER, source, tag, &data, request);
 }
 
 int ompi_persistent_init(enum ompi_mode mode, const void *buffer, int64_t count,
@@ -85,8 +88,8 @@ static inline bool ompi_message_is_valid(MPI_Message handle)
                                              : ompi_object_from(handle, OMPI_KIND_MESSAGE) != NULL;
 }
 
-int ompi_mrecv(void *buffer, int64_t count, const struct ompi_datatype *type, MPI_Message *message,
-               MPI_Status *status);
+int ompi_mrecv(void *buffer, int64_t count, const struct ompi_datatype *type, MPI_Message *handle,
+               MPI_Status *result);
 int ompi_imrecv(void *buffer, int64_t count, const struct ompi_datatype *type, MPI_Message *handle,
                 struct ompi_request **request);
 

@@ -50,7 +50,7 @@ void ompi_context_destroy(struct ompi_context *context)
     for (struct ompi_entry *entry = TAILQ_FIRST(&context->unexpected.entries), *next; entry;
          entry = next) {
         next = TAILQ_NEXT(entry, link);
-        free(OPAL_CONTAINER_OF(entry, struct ompi_message, entry));
+        ompi_message_destroy(ompi_message_of(entry));
     }
     ompi_queue_drop_indexes(&context->posted);
     ompi_queue_drop_indexes(&context->unexpected);
@@ -65,13 +65,26 @@ void ompi_context_destroy_all(void)
         ompi_context_destroy(contexts);
 }
 
+/* Their senders hear of the credit with the next that is returned. */
+static void write_off_messages(const struct ompi_context *context)
+{
+    const struct ompi_entry *entry;
+    TAILQ_FOREACH(entry, &context->unexpected.entries, link) {
+        const struct ompi_message *message = ompi_message_of(entry);
+        if (message->kind != OMPI_PACKET_OFFER)
+            message->from->owed += ompi_credit_cost(message->size);
+    }
+}
+
 void ompi_endpoint_close(struct ompi_endpoint *endpoint)
 {
     ompi_bsend_close(&endpoint->buffer);
     for (int plane = 0; plane < OMPI_PLANE_COUNT; plane++) {
         struct ompi_context *context = endpoint->contexts[plane];
-        if (context && !(plane == OMPI_PLANE_SETUP && context->unexpected.length))
-            ompi_context_destroy(context);
+        if (!context || (plane == OMPI_PLANE_SETUP && context->unexpected.length))
+            continue;
+        write_off_messages(context);
+        ompi_context_destroy(context);
     }
     free(endpoint->routes);
     *endpoint = (struct ompi_endpoint){0};

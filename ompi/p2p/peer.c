@@ -69,7 +69,7 @@ void ompi_peer_wake(struct ompi_peer *peer)
 static void peer_destroy(struct ompi_peer *peer)
 {
     ompi_btl_drop_backlog(peer);
-    free(peer->incoming_message);
+    ompi_message_destroy(peer->incoming_message);
     HASH_DEL(peers, peer);
     free(peer);
 }
@@ -136,4 +136,5 @@ void ompi_p2p_close(void)
         peer_destroy(peers);
     ompi_context_destroy_all();
     ompi_transfer_pool_clear();
+    ompi_message_pool_clear();
 }

@@ -25,10 +25,9 @@ static void describe(const void *subject, struct ompi_wait_report *report)
 
 static void report(const struct probe *probe, MPI_Message *handle, MPI_Status *status)
 {
-    struct ompi_message *message = OPAL_CONTAINER_OF(probe->found, struct ompi_message, entry);
-    MPI_Status found = {probe->found->envelope.source, probe->found->envelope.tag};
-    ompi_status_set_bytes(&found, (int64_t)message->size);
-    ompi_status_copy(status, &found);
+    struct ompi_message *message = ompi_message_of(probe->found);
+    ompi_status_set(status, probe->found->envelope.source, probe->found->envelope.tag,
+                    message->size);
     if (!handle)
         return;
     ompi_queue_remove(probe->queue, probe->found);
@@ -75,6 +74,17 @@ static struct ompi_request no_proc_request = {
     .status = {.MPI_SOURCE = MPI_PROC_NULL, .MPI_TAG = MPI_ANY_TAG},
 };
 
+static void start(struct ompi_transfer *receive, struct ompi_cursor data, MPI_Message *handle)
+{
+    struct ompi_message *message = (struct ompi_message *)*handle;
+    struct ompi_envelope envelope = message->entry.envelope;
+    ompi_transfer_init(receive, OMPI_RECEIVE, message->comm, envelope.source, envelope.tag, data);
+    ompi_comm_release(message->comm);
+    ompi_object_retire(&message->object);
+    ompi_receive_message(receive, message);
+    *handle = MPI_MESSAGE_NULL;
+}
+
 int ompi_imrecv(void *buffer, int64_t count, const struct ompi_datatype *type, MPI_Message *handle,
                 struct ompi_request **request)
 {
@@ -83,28 +93,28 @@ int ompi_imrecv(void *buffer, int64_t count, const struct ompi_datatype *type, M
         *request = &no_proc_request;
         return OPAL_OK;
     }
-    struct ompi_message *message = (struct ompi_message *)*handle;
-    struct ompi_envelope envelope = message->entry.envelope;
-    struct ompi_transfer *receive;
-    int status = ompi_transfer_create(OMPI_RECEIVE, message->comm, OMPI_PLANE_USER, envelope.source,
-                                      envelope.tag, ompi_cursor_of(buffer, count, type), &receive);
-    if (status)
-        return status;
-    ompi_comm_release(message->comm);
-    ompi_object_retire(&message->object);
-    ompi_receive_message(receive, message);
-    *handle = MPI_MESSAGE_NULL;
+    struct ompi_transfer *receive = ompi_transfer_allocate();
+    if (!receive)
+        return opal_fail_memory();
+    start(receive, ompi_cursor_of(buffer, count, type), handle);
     *request = &receive->request;
     return OPAL_OK;
 }
 
-int ompi_mrecv(void *buffer, int64_t count, const struct ompi_datatype *type, MPI_Message *message,
-               MPI_Status *status)
+int ompi_mrecv(void *buffer, int64_t count, const struct ompi_datatype *type, MPI_Message *handle,
+               MPI_Status *result)
 {
-    struct ompi_request *request;
-    int error = ompi_imrecv(buffer, count, type, message, &request);
-    if (error)
-        return error;
-    MPI_Request handle = ompi_request_handle(request);
-    return ompi_wait(&handle, status);
+    if (*handle == MPI_MESSAGE_NO_PROC) {
+        *handle = MPI_MESSAGE_NULL;
+        ompi_status_copy(result, &no_proc_request.status);
+        return OPAL_OK;
+    }
+    struct ompi_transfer receive;
+    start(&receive, ompi_cursor_of(buffer, count, type), handle);
+    int status = ompi_request_wait(&receive.request);
+    if (status)
+        ompi_request_fail(&receive.request, status);
+    ompi_status_copy(result, &receive.request.status);
+    ompi_transfer_clear(&receive);
+    return status;
 }

@@ -5,18 +5,11 @@
 #include "ompi/mpit/event.h"
 #include "opal/util/copy.h"
 
-static void return_credit(struct ompi_peer *peer)
+void ompi_return_credit(struct ompi_peer *peer)
 {
     struct ompi_header credit = {.kind = OMPI_PACKET_CREDIT, .amount = (uint64_t)peer->owed};
     peer->owed = 0;
     ompi_btl_send_control(peer, credit);
-}
-
-static inline void owe_credit(struct ompi_peer *peer, size_t size)
-{
-    peer->owed += ompi_credit_cost(size);
-    if (OPAL_UNLIKELY(peer->owed > ompi_credit_window / 4))
-        return_credit(peer);
 }
 
 /* Fill in the status for a matched message, and return how much of it the buffer takes. */
@@ -65,12 +58,12 @@ static void accept_offer(struct ompi_transfer *receive, struct ompi_peer *from,
 }
 
 /* After the bytes of a whole message are in place. */
-static void finish_whole(struct ompi_transfer *receive, struct ompi_peer *from,
-                         enum ompi_packet_kind kind, uint64_t token)
+static inline void finish_whole(struct ompi_transfer *receive, struct ompi_peer *from,
+                                enum ompi_packet_kind kind, uint64_t token)
 {
     if (kind == OMPI_PACKET_SYNC)
         send_accept(from, token, receive, 0);
-    owe_credit(from, receive->receive.message_size);
+    ompi_owe_credit(from, receive->receive.message_size);
     ompi_request_complete(&receive->request);
 }
 
@@ -83,7 +76,7 @@ void ompi_receive_message(struct ompi_transfer *receive, struct ompi_message *me
         fill(receive, message->payload, match(receive, envelope, message->size));
         finish_whole(receive, message->from, message->kind, message->token);
     }
-    free(message);
+    ompi_message_destroy(message);
 }
 
 void ompi_receive_start(struct ompi_transfer *receive)
@@ -91,14 +84,12 @@ void ompi_receive_start(struct ompi_transfer *receive)
     struct ompi_context *context = receive->receive.context;
     struct ompi_envelope pattern = {receive->rank, receive->tag};
     struct ompi_entry *early = ompi_queue_find_message(&context->unexpected, pattern);
-    if (early) {
-        ompi_queue_remove(&context->unexpected, early);
-        ompi_receive_message(receive, OPAL_CONTAINER_OF(early, struct ompi_message, entry));
+    if (!early) {
+        ompi_receive_post(receive);
         return;
     }
-    receive->receive.entry.envelope = pattern;
-    receive->receive.posted = true;
-    ompi_queue_append(&context->posted, &receive->receive.entry);
+    ompi_queue_remove(&context->unexpected, early);
+    ompi_receive_message(receive, ompi_message_of(early));
 }
 
 void ompi_receive_cancel(struct ompi_transfer *receive)
@@ -124,20 +115,6 @@ static inline struct ompi_transfer *find_receive(struct ompi_context *context,
 {
     struct ompi_entry *entry = ompi_queue_find_pattern(&context->posted, envelope);
     return entry ? OPAL_CONTAINER_OF(entry, struct ompi_transfer, receive.entry) : NULL;
-}
-
-static struct ompi_message *message_create(struct ompi_peer *from, const struct ompi_header *header)
-{
-    struct ompi_message *message = malloc(sizeof *message + header->length);
-    if (!message)
-        ompi_btl_fatal(opal_fail(OPAL_ERR_NO_MEMORY, "out of memory for messages that came before "
-                                                     "their receives"));
-    message->entry.envelope = header->envelope;
-    message->from = from;
-    message->kind = (enum ompi_packet_kind)header->kind;
-    message->size = header->kind == OMPI_PACKET_OFFER ? header->amount : header->length;
-    message->token = header->token;
-    return message;
 }
 
 static void keep(struct ompi_context *context, struct ompi_message *message)
@@ -166,8 +143,9 @@ static bool place(struct ompi_context *context, struct ompi_message *message)
 static bool on_offer(struct ompi_peer *from, const struct ompi_header *header)
 {
     if (from->owed > ompi_credit_cost(header->amount))
-        return_credit(from); /* the sender may have run out: its window can be smaller than ours */
-    place(context_of(header->context), message_create(from, header));
+        ompi_return_credit(
+            from); /* the sender may have run out: its window can be smaller than ours */
+    place(context_of(header->context), ompi_message_create(from, header));
     return true;
 }
 
@@ -176,14 +154,14 @@ static bool on_cancel(struct ompi_peer *from, const struct ompi_header *header)
     struct ompi_queue *queue = &context_of(header->context)->unexpected;
     struct ompi_entry *entry = ompi_queue_find_message(queue, header->envelope);
     for (; entry; entry = TAILQ_NEXT(entry, link)) {
-        struct ompi_message *message = OPAL_CONTAINER_OF(entry, struct ompi_message, entry);
+        struct ompi_message *message = ompi_message_of(entry);
         if (message->from != from || message->token != header->token ||
             message->kind == OMPI_PACKET_EAGER)
             continue;
         ompi_queue_remove(queue, entry);
         if (message->kind == OMPI_PACKET_SYNC)
-            owe_credit(from, message->size);
-        free(message);
+            ompi_owe_credit(from, message->size);
+        ompi_message_destroy(message);
         ompi_btl_send_control(
             from, (struct ompi_header){.kind = OMPI_PACKET_CANCELLED, .token = header->token});
         break;
@@ -214,7 +192,7 @@ void ompi_packet_begin(struct ompi_peer *from, const struct ompi_header *header)
         from->incoming = receive->data;
         from->incoming.size = receive->data.offset + header->length;
     } else {
-        from->incoming_message = message_create(from, header);
+        from->incoming_message = ompi_message_create(from, header);
         from->incoming = ompi_cursor_of_bytes(from->incoming_message->payload, header->length);
     }
 }
@@ -248,9 +226,8 @@ OPAL_NOINLINE static bool keep_eager(struct ompi_peer *from, struct ompi_context
                                      size_t length)
 {
     struct ompi_header header = {.kind = OMPI_PACKET_EAGER, .envelope = envelope, .length = length};
-    struct ompi_message *message = message_create(from, &header);
-    if (length)
-        memcpy(message->payload, bytes, length);
+    struct ompi_message *message = ompi_message_create(from, &header);
+    opal_copy_small(message->payload, bytes, length);
     keep(context, message);
     return false;
 }
@@ -267,7 +244,7 @@ bool ompi_eager_arrived(struct ompi_peer *from, uint64_t id, struct ompi_envelop
     ompi_queue_remove(&context->posted, &receive->receive.entry);
     bool more = context->posted.length > 0;
     fill(receive, bytes, match(receive, envelope, length));
-    owe_credit(from, length);
+    ompi_owe_credit(from, length);
     ompi_request_complete(&receive->request);
     return more;
 }

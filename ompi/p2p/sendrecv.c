@@ -95,6 +95,9 @@ static int start(struct exchange *exchange, const struct ompi_half *send,
 int ompi_sendrecv(const struct ompi_half *send, const struct ompi_half *receive, bool replace,
                   struct ompi_comm *comm, MPI_Status *result)
 {
+    if (ompi_comm_send_now(comm, OMPI_PLANE_USER, send->rank, send->tag, &send->data))
+        return ompi_p2p_recv(comm, OMPI_PLANE_USER, receive->rank, receive->tag, receive->data,
+                             result);
     struct exchange exchange;
     int status = start(&exchange, send, receive, replace, comm);
     if (!status) {

@@ -185,7 +185,7 @@ int ompi_p2p_isend(struct ompi_comm *comm, enum ompi_plane plane, int dest, int 
 int ompi_p2p_irecv(struct ompi_comm *comm, enum ompi_plane plane, int source, int tag,
                    struct ompi_cursor data, struct ompi_request **request)
 {
-    return ompi_transfer_begin(OMPI_RECEIVE, comm, plane, source, tag, &data, request);
+    return ompi_receive_begin(comm, plane, source, tag, &data, request);
 }
 
 int ompi_p2p_send(struct ompi_comm *comm, enum ompi_plane plane, int dest, int tag,
@@ -199,6 +199,8 @@ int ompi_p2p_send(struct ompi_comm *comm, enum ompi_plane plane, int dest, int t
 int ompi_p2p_recv(struct ompi_comm *comm, enum ompi_plane plane, int source, int tag,
                   struct ompi_cursor data, MPI_Status *status)
 {
+    if (ompi_receive_now(comm, plane, source, tag, &data, ompi_patient_looks(), status))
+        return OPAL_OK;
     return ompi_transfer_run(OMPI_RECEIVE, comm, plane, source, tag, &data, status);
 }
 

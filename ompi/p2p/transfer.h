@@ -10,6 +10,7 @@
 
 #include "ompi/mca/btl/base/base.h"
 #include "ompi/p2p/context.h"
+#include "ompi/p2p/message.h"
 
 #include <stdlib.h>
 
@@ -42,18 +43,6 @@ static inline struct ompi_transfer *ompi_transfer_of(const struct ompi_request *
 {
     return OPAL_CONTAINER_OF(request, struct ompi_transfer, request);
 }
-
-/* One that came before its receive. With a matched probe, also an MPI_Message. */
-struct ompi_message {
-    struct ompi_object object;
-    struct ompi_entry entry;
-    struct ompi_peer *from;
-    struct ompi_comm *comm; /* held once it is an MPI_Message */
-    enum ompi_packet_kind kind;
-    size_t size;
-    uint64_t token;
-    char payload[];
-};
 
 /* Transfers */
 
@@ -154,9 +143,56 @@ extern struct ompi_bsend_buffer *ompi_process_buffer;
 
 /* Receiving */
 
+void ompi_return_credit(struct ompi_peer *peer);
+
+static inline void ompi_owe_credit(struct ompi_peer *peer, size_t size)
+{
+    peer->owed += ompi_credit_cost(size);
+    if (OPAL_UNLIKELY(peer->owed > ompi_credit_window / 4))
+        ompi_return_credit(peer);
+}
+
+/* Receive a message without a transfer, if it is the next from its sender, and is here or comes
+ * within so many looks. Queued receives and messages go first, and a run of such short cuts is
+ * broken now and then, so that the other peers get their turn. status may be NULL.
+ */
+static inline bool ompi_receive_now(struct ompi_comm *comm, enum ompi_plane plane, int source,
+                                    int tag, const struct ompi_cursor *data, unsigned looks,
+                                    MPI_Status *status)
+{
+    enum { LONGEST_RUN = 128 };
+    const struct ompi_context *context = comm->endpoint.contexts[plane];
+    struct ompi_peer *peer = ompi_comm_cached_peer(comm, source);
+    if (!peer || !peer->btl->receive_now || data->type || !context || context->posted.length ||
+        context->unexpected.length || ompi_packet_counts.arrived % LONGEST_RUN == 0)
+        return false;
+    struct ompi_wanted wanted = {context->id, tag, looks, ompi_cursor_run(data),
+                                 ompi_cursor_left(data)};
+    if (!peer->btl->receive_now(peer, &wanted))
+        return false;
+    ompi_packet_counts.arrived++;
+    ompi_owe_credit(peer, wanted.size);
+    ompi_status_set(status, source, wanted.tag, wanted.size);
+    return true;
+}
+
+/* For a call that blocks: about a microsecond, unless the sender may need this core. */
+static inline unsigned ompi_patient_looks(void)
+{
+    return ompi_core.crowded ? 1 : 64;
+}
+
 /* Start a receive whose receive.context is set. */
 void ompi_receive_start(struct ompi_transfer *receive);
 void ompi_receive_cancel(struct ompi_transfer *receive);
+
+/* The start of one that matches no message that has come. */
+static inline void ompi_receive_post(struct ompi_transfer *receive)
+{
+    receive->receive.entry.envelope = (struct ompi_envelope){receive->rank, receive->tag};
+    receive->receive.posted = true;
+    ompi_queue_append(&receive->receive.context->posted, &receive->receive.entry);
+}
 
 /* Start a receive of a message that is in no queue, and free the message. */
 void ompi_receive_message(struct ompi_transfer *receive, struct ompi_message *message);
@@ -180,7 +216,25 @@ OPAL_MUST_CHECK int ompi_transfer_begin(enum ompi_mode mode, struct ompi_comm *c
                                         const struct ompi_cursor *data,
                                         struct ompi_request **request);
 
-/* The same, and wait for it. result may be NULL. */
+/* The same for a receive, with no call in the usual case: no message has come before it. */
+static OPAL_ALWAYS_INLINE int ompi_receive_begin(struct ompi_comm *comm, enum ompi_plane plane,
+                                                 int source, int tag,
+                                                 const struct ompi_cursor *data,
+                                                 struct ompi_request **request)
+{
+    struct ompi_context *context = comm->endpoint.contexts[plane];
+    if (OPAL_UNLIKELY(!context || context->unexpected.length || !ompi_transfer_pool.first ||
+                      source == MPI_PROC_NULL))
+        return ompi_transfer_begin(OMPI_RECEIVE, comm, plane, source, tag, data, request);
+    struct ompi_transfer *receive = ompi_transfer_allocate();
+    ompi_transfer_init(receive, OMPI_RECEIVE, comm, source, tag, *data);
+    receive->receive.context = context;
+    ompi_receive_post(receive);
+    *request = &receive->request;
+    return OPAL_OK;
+}
+
+/* Create, start and wait. result may be NULL. */
 OPAL_MUST_CHECK int ompi_transfer_run(enum ompi_mode mode, struct ompi_comm *comm,
                                       enum ompi_plane plane, int rank, int tag,
                                       const struct ompi_cursor *data, MPI_Status *result);

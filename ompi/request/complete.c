@@ -149,7 +149,9 @@ static inline void add_result(struct results *results, enum ompi_completion how,
 {
     MPI_Status *status = results->statuses ? &results->statuses[results->count] : NULL;
     int error = OPAL_OK;
-    if (active(set->handles[index]))
+    if (how != OMPI_PEEK && !status && set->handles[index] == (MPI_Request)&ompi_request_done)
+        set->handles[index] = MPI_REQUEST_NULL;
+    else if (active(set->handles[index]))
         error = collect(how, &set->handles[index], status);
     else
         set_empty(status);

@@ -130,6 +130,17 @@ static inline void ompi_status_copy(MPI_Status *to, const MPI_Status *from)
     }
 }
 
+/* The same, for a message that has come. */
+static inline void ompi_status_set(MPI_Status *status, int source, int tag, size_t size)
+{
+    if (status) {
+        status->MPI_SOURCE = source;
+        status->MPI_TAG = tag;
+        memset(status->MPI_internal, 0, sizeof status->MPI_internal);
+        ompi_status_set_bytes(status, (int64_t)size);
+    }
+}
+
 enum { OMPI_STATUS_CANCELLED = 2 }; /* an index into MPI_internal */
 
 #define OMPI_STATUS_EMPTY ((MPI_Status){.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG})

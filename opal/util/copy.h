@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Copying a few bytes without a call. */
+/* Copying a few bytes without a call, and getting ready to. */
 #pragma once
 
 #include "opal/util/compiler.h"
@@ -27,4 +27,17 @@ static OPAL_ALWAYS_INLINE void opal_copy_small(void *to, const void *from, size_
     else
         for (size_t i = 0; i < size; i++)
             ((char *)to)[i] = ((const char *)from)[i];
+}
+
+/* Have the processor fetch these lines for writing. On x86 the built-in fetches them for reading.
+ */
+static inline void opal_prefetch_to_write(const void *lines, size_t size)
+{
+    for (size_t at = 0; at < size; at += OPAL_CACHE_LINE) {
+#if defined(__x86_64__)
+        __asm__("prefetchw (%0)" : : "r"((const char *)lines + at));
+#else
+        __builtin_prefetch((const char *)lines + at, 1);
+#endif
+    }
 }

@@ -12,6 +12,7 @@
 #include "ompi/p2p/peer.h"
 #include "ompi/progress/doorbell.h"
 #include "opal/mca/base/mca.h"
+#include "opal/util/copy.h"
 
 #include <sys/queue.h>
 
@@ -76,6 +77,28 @@ struct ompi_peer {
     UT_hash_handle hh;
 };
 
+/* A message that the engine would take straight from a transport. */
+struct ompi_wanted {
+    uint64_t context;
+    int32_t tag;    /* or MPI_ANY_TAG; then the message's */
+    unsigned looks; /* how often to look for it, at least 1 */
+    char *buffer;
+    size_t size; /* of the buffer; then of the message */
+};
+
+/* Take the payload of an EAGER packet, if it is the one that is wanted and fits. */
+static inline bool ompi_wanted_take(struct ompi_wanted *wanted, uint64_t context, int32_t tag,
+                                    const void *bytes, size_t length)
+{
+    if (context != wanted->context || length > wanted->size ||
+        (tag != wanted->tag && wanted->tag != MPI_ANY_TAG))
+        return false;
+    opal_copy_small(wanted->buffer, bytes, length);
+    wanted->tag = tag;
+    wanted->size = length;
+    return true;
+}
+
 enum ompi_btl_range { OMPI_BTL_SELF, OMPI_BTL_NODE, OMPI_BTL_NETWORK };
 
 struct ompi_btl_component {
@@ -106,6 +129,11 @@ struct ompi_btl_component {
     /* Optional short cut: send a whole EAGER packet at once, or return false and send nothing. */
     bool (*send_now)(struct ompi_peer *peer, uint64_t context, struct ompi_envelope envelope,
                      const void *bytes, size_t length);
+
+    /* Optional short cut: offer the peer's next packet to ompi_wanted_take(), if it is an EAGER
+     * one that is here whole. Returns whether it was taken.
+     */
+    bool (*receive_now)(struct ompi_peer *peer, struct ompi_wanted *wanted);
 };
 
 extern struct opal_framework ompi_btl_framework;

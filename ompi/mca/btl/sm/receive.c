@@ -58,9 +58,6 @@ OPAL_NOINLINE static struct link *sender_of(const struct cell *cell)
 static inline bool take_chunk(struct link *link, const struct cell *cell, const char *bytes)
 {
     switch (cell->form) {
-    case CELL_EAGER:
-        return ompi_eager_arrived(link->peer, cell->eager.context, cell->eager.envelope, bytes,
-                                  cell->size);
     case CELL_FIRST:
         return on_first(link->peer, cell, bytes);
     case CELL_MORE:
@@ -73,28 +70,45 @@ static inline bool take_chunk(struct link *link, const struct cell *cell, const 
     }
 }
 
+static inline bool is_in_block(const struct reader *reader, const struct cell *cell)
+{
+    return reader->link && cell->block != NO_BLOCK;
+}
+
+static inline const char *payload_of(const struct reader *reader, const struct cell *cell)
+{
+    if (OPAL_LIKELY(cell->form == CELL_SHORT))
+        return cell->eager.bytes;
+    return is_in_block(reader, cell) ? sm_block(reader->link, cell->block)
+                                     : &reader->ring->bytes[reader->at.byte % RING_BYTES];
+}
+
 /* Returns whether to go on. */
 static inline bool take_cell(struct reader *reader, const struct cell *cell)
 {
     struct link *link = reader->link ? reader->link : sender_of(cell);
-    reader->at.cell++;
-    if (OPAL_UNLIKELY(!link)) { /* the last words of a peer that has been released */
-        reader->at.byte += cell->form == CELL_SHORT ? 0 : room_for(cell->size);
-        return true;
-    }
-    if (OPAL_LIKELY(cell->form == CELL_SHORT)) {
-        link->answering = link->my_slot != NULL;
+    if (OPAL_UNLIKELY(!link))
+        return true; /* the last words of a peer that has been released */
+    if (OPAL_LIKELY(cell->form <= CELL_EAGER)) {
+        link->run = 0;
         return ompi_eager_arrived(link->peer, cell->eager.context, cell->eager.envelope,
-                                  cell->eager.bytes, cell->size);
+                                  payload_of(reader, cell), cell->size);
     }
-    if (reader->link && cell->block != NO_BLOCK) {
-        bool more = take_chunk(link, cell, sm_block(link, cell->block));
-        link->blocks[link->block_count++] = (uint8_t)cell->block;
-        return more;
+    return take_chunk(link, cell, payload_of(reader, cell));
+}
+
+/* Give back a cell that has been taken, and the bytes that go with it. */
+static inline void pass_cell(struct reader *reader, const struct cell *cell)
+{
+    struct position at = {reader->at.cell + 1, reader->at.byte};
+    if (cell->form != CELL_SHORT) {
+        if (is_in_block(reader, cell))
+            reader->link->blocks[reader->link->block_count++] = (uint8_t)cell->block;
+        else
+            at.byte += room_for(cell->size);
     }
-    const char *bytes = &reader->ring->bytes[reader->at.byte % RING_BYTES];
-    reader->at.byte += room_for(cell->size);
-    return take_chunk(link, cell, bytes);
+    reader->at = at;
+    atomic_store_explicit(&reader->ring->released, at, memory_order_release);
 }
 
 /* Whether the peer's slot holds the message that comes next. Ask after looking at the next cell: a
@@ -110,15 +124,16 @@ static inline bool slot_is_next(const struct reader *reader, uint32_t *state)
            *state >> SLOT_CELL_SHIFT == (uint16_t)reader->at.cell;
 }
 
-static inline bool take_slot(struct link *link, uint32_t state)
+static inline size_t slot_size(uint32_t state)
 {
-    const struct slot *slot = link->their_slot;
-    bool more = ompi_eager_arrived(link->peer, slot->context, slot->envelope, slot->bytes,
-                                   (uint8_t)(state >> SLOT_SIZE_SHIFT));
+    return (uint8_t)(state >> SLOT_SIZE_SHIFT);
+}
+
+static inline void pass_slot(struct link *link)
+{
     link->slot_state ^= SLOT_TAKEN;
-    link->answering = true;
+    link->run = 0;
     atomic_store_explicit(&link->my_slot->state, link->slot_state, memory_order_release);
-    return more;
 }
 
 static void wake_if_stalled(struct link *link)
@@ -145,6 +160,12 @@ static inline const struct cell *next_cell(const struct reader *reader)
     return lap == lap_of(reader->at.cell) ? cell : NULL;
 }
 
+static inline void wake_any_sleeper(struct reader *reader)
+{
+    if (OPAL_UNLIKELY(atomic_load_explicit(&reader->ring->sleeper, memory_order_relaxed)))
+        wake_senders(reader);
+}
+
 OPAL_NOINLINE static void drain(struct reader *reader)
 {
     bool more = true;
@@ -152,16 +173,59 @@ OPAL_NOINLINE static void drain(struct reader *reader)
         const struct cell *cell = next_cell(reader);
         uint32_t state;
         if (slot_is_next(reader, &state)) {
-            more = take_slot(reader->link, state);
+            const struct slot *slot = reader->link->their_slot;
+            more = ompi_eager_arrived(reader->link->peer, slot->context, slot->envelope,
+                                      slot->bytes, slot_size(state));
+            pass_slot(reader->link);
         } else if (cell) {
             more = take_cell(reader, cell);
-            atomic_store_explicit(&reader->ring->released, reader->at, memory_order_release);
+            pass_cell(reader, cell);
         } else {
             break;
         }
     }
-    if (OPAL_UNLIKELY(atomic_load_explicit(&reader->ring->sleeper, memory_order_relaxed)))
-        wake_senders(reader);
+    wake_any_sleeper(reader);
+}
+
+static inline bool offer_slot(struct link *link, uint32_t state, struct ompi_wanted *wanted)
+{
+    const struct slot *slot = link->their_slot;
+    if (!ompi_wanted_take(wanted, slot->context, slot->envelope.tag, slot->bytes, slot_size(state)))
+        return false;
+    pass_slot(link);
+    return true;
+}
+
+static inline bool offer_cell(struct reader *lane, const struct cell *cell,
+                              struct ompi_wanted *wanted)
+{
+    if (cell->form > CELL_EAGER ||
+        !ompi_wanted_take(wanted, cell->eager.context, cell->eager.envelope.tag,
+                          payload_of(lane, cell), cell->size))
+        return false;
+    lane->link->run = 0;
+    pass_cell(lane, cell);
+    wake_any_sleeper(lane);
+    return true;
+}
+
+bool sm_receive_now(struct ompi_peer *peer, struct ompi_wanted *wanted)
+{
+    struct link *link = peer->link;
+    struct reader *lane = link->lane;
+    if (!lane)
+        return false;
+    for (unsigned looks = wanted->looks;;) {
+        const struct cell *cell = next_cell(lane);
+        uint32_t state;
+        if (slot_is_next(lane, &state))
+            return offer_slot(link, state, wanted);
+        if (cell)
+            return offer_cell(lane, cell, wanted);
+        if (--looks == 0)
+            return false;
+        ompi_core_relax();
+    }
 }
 
 bool sm_poll(void)

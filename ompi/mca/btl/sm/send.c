@@ -8,6 +8,9 @@
 enum {
     CELLS_BEFORE_LANE = 24,
     SMALLEST_CHUNK = 2560,
+    STREAM_RUN = 3,         /* messages without an answer */
+    STREAM_AHEAD = 3,       /* cells */
+    STREAM_CHUNK = 8 << 10, /* for longer ones, the processor fetches ahead by itself */
 };
 
 /* A reserved cell, and the bytes that go with it. */
@@ -75,6 +78,20 @@ static inline void publish(struct link *link, struct place place, enum cell_form
         place.cell->sender = sm.address.segment.pid;
     atomic_store_explicit(&place.cell->lap, place.lap, memory_order_release);
     ompi_doorbell_ring(&link->segment->doorbell);
+}
+
+/* In a stream, claim the lines for later messages while this one is written. In an exchange that
+ * would only take them from under the receiver.
+ */
+static inline void look_ahead(struct link *link, size_t chunk)
+{
+    struct writer *out = &link->out;
+    if (++link->run <= STREAM_RUN || !out->in_lane)
+        return;
+    opal_prefetch_to_write(&out->ring->cells[(out->at.cell + STREAM_AHEAD) % RING_CELLS], 1);
+    if (chunk <= STREAM_CHUNK)
+        opal_prefetch_to_write(&out->ring->bytes[(out->at.byte + room_for(chunk)) % RING_BYTES],
+                               chunk);
 }
 
 static bool greet(struct link *link)
@@ -171,6 +188,7 @@ static inline bool send_by_slot(struct link *link, uint64_t context, struct ompi
     link->slot_state = ((mine & (SLOT_SENT | SLOT_TAKEN)) ^ SLOT_SENT) |
                        (uint32_t)length << SLOT_SIZE_SHIFT | link->out.at.cell << SLOT_CELL_SHIFT;
     atomic_store_explicit(&slot->state, link->slot_state, memory_order_release);
+    link->run = 1;
     ompi_doorbell_ring(&link->segment->doorbell);
     return true;
 }
@@ -186,6 +204,7 @@ OPAL_NOINLINE static bool send_chunk(struct link *link, uint64_t context,
     place.cell->eager.context = context;
     place.cell->eager.envelope = envelope;
     publish(link, place, CELL_EAGER, length);
+    look_ahead(link, length);
     return true;
 }
 
@@ -196,17 +215,16 @@ bool sm_send_now(struct ompi_peer *peer, uint64_t context, struct ompi_envelope 
     struct place place;
     if (length > sizeof place.cell->eager.bytes)
         return send_chunk(link, context, envelope, bytes, length);
-    if (link->answering && length <= sizeof link->my_slot->bytes) {
-        link->answering = false;
-        if (send_by_slot(link, context, envelope, bytes, length))
-            return true;
-    }
+    if (!link->run && link->my_slot && length <= sizeof link->my_slot->bytes &&
+        send_by_slot(link, context, envelope, bytes, length))
+        return true;
     if (!next_place(link, 0, &place))
         return false;
     place.cell->eager.context = context;
     place.cell->eager.envelope = envelope;
     opal_copy_small(place.cell->eager.bytes, bytes, length);
     publish(link, place, CELL_SHORT, length);
+    look_ahead(link, 0);
     return true;
 }
 
@@ -249,6 +267,8 @@ bool sm_push(struct ompi_peer *peer, struct ompi_packet *packet)
         publish(link, place, packet->begun ? CELL_MORE : CELL_FIRST, chunk);
         packet->begun = true;
     } while (ompi_cursor_left(&packet->payload));
+    if (!link->block_count)
+        look_ahead(link, packet->header.length);
     return true;
 }
 

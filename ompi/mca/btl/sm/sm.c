@@ -193,4 +193,5 @@ const struct ompi_btl_component mca_btl_sm_component = {
     .push = sm_push,
     .release = release_sm,
     .send_now = sm_send_now,
+    .receive_now = sm_receive_now,
 };

@@ -25,12 +25,12 @@ struct reader {
 struct link {
     struct writer out;
     uint32_t cells_sent;
+    uint32_t run; /* messages sent since a short one came */
 
     /* Once there are lanes both ways. The first is in the segment of the lower pid. */
     struct lane *lanes[2];
     struct slot *my_slot, *their_slot;
     uint32_t slot_state; /* of my_slot */
-    bool answering;      /* a tiny message came since the last one left */
     uint8_t block_count;
     uint8_t blocks[2 * LANE_BLOCKS]; /* that this rank owns, the last one read at the end */
 
@@ -71,6 +71,7 @@ static inline char *sm_block(const struct link *link, uint32_t block)
 bool sm_push(struct ompi_peer *peer, struct ompi_packet *packet);
 bool sm_send_now(struct ompi_peer *peer, uint64_t context, struct ompi_envelope envelope,
                  const void *bytes, size_t length);
+bool sm_receive_now(struct ompi_peer *peer, struct ompi_wanted *wanted);
 bool sm_before_sleep(void);
 bool sm_poll(void);
 
