@@ -15,14 +15,19 @@ libstarling_opal_la_SOURCES = \
 	%D%/mca/base/plugin.h \
 	%D%/mca/base/sources.c \
 	%D%/mca/hardware/base/select.c \
+	%D%/net/net.c \
 	%D%/util/error.c \
 	%D%/util/lines.c \
 	%D%/util/log.c \
+	%D%/util/memory.c \
 	%D%/util/name.c \
+	%D%/util/namespaces.h \
 	%D%/util/parse.c \
 	%D%/util/path.c \
 	%D%/util/quote.c \
 	%D%/util/shm.c \
+	%D%/util/siphash.c \
+	%D%/util/siphash.h \
 	%D%/util/strv.c
 
 nobase_api_HEADERS += \
@@ -32,23 +37,20 @@ nobase_api_HEADERS += \
 	%D%/mca/base/mca.h \
 	%D%/mca/base/param.h \
 	%D%/mca/hardware/hardware.h \
+	%D%/net/net.h \
 	%D%/topo/topo.h \
 	%D%/util/clock.h \
 	%D%/util/compiler.h \
+	%D%/util/copy.h \
 	%D%/util/error.h \
 	%D%/util/hash.h \
 	%D%/util/log.h \
+	%D%/util/memory.h \
 	%D%/util/name.h \
 	%D%/util/path.h \
 	%D%/util/shm.h \
 	%D%/util/strv.h \
 	%D%/util/text.h
-nobase_api_HEADERS += opal/util/copy.h
-
-libstarling_opal_la_SOURCES += %D%/net/net.c
-nobase_api_HEADERS += %D%/net/net.h
-
-libstarling_opal_la_SOURCES += %D%/util/namespaces.h %D%/util/siphash.h %D%/util/siphash.c
 
 lib_LTLIBRARIES += libstarling-topo.la
 libstarling_topo_la_LDFLAGS = $(lib_ldflags) -release $(VERSION)

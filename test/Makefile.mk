@@ -10,3 +10,4 @@ installcheck-local:
 	"$(bindir)/mpicc" $(srcdir)/contrib/examples/pi.c -o installed-pi
 	"$(bindir)/mpirun" -n 8 ./installed-pi | grep 'pi is about 3.14159'
 CLEANFILES += installed-pi
+	STARLING_BUILD="$(abs_builddir)" $(srcdir)/test/run

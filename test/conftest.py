@@ -22,6 +22,8 @@ pytest.register_assert_rewrite("starling")
 from starling import SOURCE, STAGE, internal_program, mpi_program, mpirun, run  # noqa: E402
 from testbed import cluster_of  # noqa: E402
 
+pytest_plugins = ["sanitizers"]
+
 TRANSPORTS = {
     "sm": {},
     "tcp": {"btl": "tcp"},

@@ -54,8 +54,9 @@ enum { INSTRUCTION_SETS = 3 };
  */
 static int best_instruction_set(void)
 {
+    /* All that have VBMI2 have VL too, which glibc 2.36 would test with an undefined shift. */
     if (CPU_FEATURE_ACTIVE(AVX512_VBMI2) && CPU_FEATURE_ACTIVE(AVX512BW) &&
-        CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(AVX512VL))
+        CPU_FEATURE_ACTIVE(AVX512DQ))
         return 2;
     return CPU_FEATURE_ACTIVE(AVX2) ? 1 : 0;
 }

@@ -58,7 +58,7 @@ static void *allocate(struct opal_dss *dss, size_t count, size_t size)
 {
     void *memory = calloc(OPAL_MAX(count, 1), size);
     if (!memory)
-        fail(dss, OPAL_ERR_NO_MEMORY, no_memory);
+        fail(dss, opal_fail_memory(), no_memory);
     return memory;
 }
 
@@ -70,7 +70,7 @@ static void put(struct opal_dss *dss, const void *bytes, size_t size)
         size_t capacity = OPAL_MAX(dss->size + size, dss->capacity * 2 + 128);
         uint8_t *grown = realloc(dss->bytes, capacity);
         if (!grown) {
-            fail(dss, OPAL_ERR_NO_MEMORY, no_memory);
+            fail(dss, opal_fail_memory(), no_memory);
             return;
         }
         dss->bytes = grown;
@@ -153,7 +153,7 @@ static void *copy_block(struct opal_dss *dss, const void *block, size_t size)
 
 struct opal_dss *opal_dss_create(void)
 {
-    return calloc(1, sizeof(struct opal_dss));
+    return allocate(NULL, 1, sizeof(struct opal_dss));
 }
 
 struct opal_dss *opal_dss_load(const void *bytes, size_t size)

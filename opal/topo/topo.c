@@ -2,6 +2,7 @@
 #include "opal/topo/topo.h"
 
 #include "opal/mca/base/param.h"
+#include "opal/util/memory.h"
 #include "opal/util/strv.h"
 
 #include <pthread.h>
@@ -48,7 +49,11 @@ static void start_hwloc_without_plugins(void)
 
 static int create(hwloc_topology_t *topology)
 {
+    enum { DISCOVERY_BYTES = 8 << 20 }; /* hwloc does not survive running out of memory */
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int status = opal_memory_check(DISCOVERY_BYTES);
+    if (status)
+        return status;
     pthread_once(&once, start_hwloc_without_plugins);
     return hwloc_topology_init(topology) < 0 ? opal_fail_memory() : OPAL_OK;
 }

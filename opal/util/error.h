@@ -29,10 +29,13 @@ OPAL_COLD OPAL_PRINTF(1, 2) void opal_error_set(const char *format, ...);
 /* The same, followed by ": " and the text of errno, which is kept. */
 OPAL_COLD OPAL_PRINTF(1, 2) void opal_error_set_errno(const char *format, ...);
 
+/* Say that memory has run out. It does not return if that is fatal: see memory.h. */
+OPAL_COLD void opal_error_set_no_memory(void);
+
 /* The calling thread's latest explanation, valid until its next failure. */
 const char *opal_error_text(void);
 
 /* Explain a failure and yield its status: return opal_fail(OPAL_ERR_NOT_FOUND, "no job %u", id); */
 #define opal_fail(status, ...) (opal_error_set(__VA_ARGS__), (status))
 #define opal_fail_errno(...) (opal_error_set_errno(__VA_ARGS__), OPAL_ERR_SYSTEM)
-#define opal_fail_memory() opal_fail(OPAL_ERR_NO_MEMORY, "out of memory")
+#define opal_fail_memory() (opal_error_set_no_memory(), OPAL_ERR_NO_MEMORY)

@@ -2,7 +2,8 @@
 /* uthash, with running out of memory as an error. Left to itself, it would call exit(). */
 #pragma once
 
-#include <stdbool.h>
+#include "opal/util/error.h"
+
 #include <stdlib.h>
 
 #define HASH_NONFATAL_OOM 1
@@ -12,6 +13,8 @@
 #define OPAL_HASH_ADD(table, key, size, item) \
     ({                                        \
         HASH_ADD(hh, table, key, size, item); \
+        if (!(item)->hh.tbl)                  \
+            opal_error_set_no_memory();       \
         (item)->hh.tbl != NULL;               \
     })
 

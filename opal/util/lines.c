@@ -6,12 +6,13 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define BLANKS " \t\r\n\f\v"
 #define UTF8_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-enum { LINE_LIMIT = 1 << 20 };
+enum { LINE_LIMIT = 1 << 20, FILE_LIMIT_MIB = 256 };
 
 static bool is_blank(char c)
 {
@@ -88,6 +89,31 @@ static char *clean(char *line)
     return opal_trim(line);
 }
 
+static int check_size(const char *path, size_t size)
+{
+    if (size <= (size_t)FILE_LIMIT_MIB << 20)
+        return OPAL_OK;
+    return opal_fail(OPAL_ERR_BAD_INPUT, "%s is larger than %d MiB", path, FILE_LIMIT_MIB);
+}
+
+/* The size is counted as well, since a pipe does not tell it. */
+static int visit_lines(FILE *file, const char *path, int (*visit)(char *line, void *arg), void *arg)
+{
+    char *buffer = malloc(LINE_LIMIT + 1);
+    int status = buffer ? OPAL_OK : opal_fail_memory();
+    for (size_t number = 1, size = 0; !status && !feof(file); number++) {
+        if (!(status = read_line(file, buffer))) {
+            size += strlen(buffer) + !feof(file);
+            char *line = clean(buffer);
+            status = *line ? visit(line, arg) : OPAL_OK;
+        }
+        status = status ? opal_fail(status, "%s:%zu: %s", path, number, opal_error_text())
+                        : check_size(path, size);
+    }
+    free(buffer);
+    return status;
+}
+
 int opal_read_lines(const char *path, int (*visit)(char *line, void *arg), void *arg)
 {
     FILE *file = fopen(path, "re");
@@ -97,17 +123,10 @@ int opal_read_lines(const char *path, int (*visit)(char *line, void *arg), void 
             return OPAL_ERR_NOT_FOUND;
         return errno == EACCES ? OPAL_ERR_DENIED : OPAL_ERR_SYSTEM;
     }
-    char *buffer = malloc(LINE_LIMIT + 1);
-    int status = buffer ? OPAL_OK : opal_fail_memory();
-    for (size_t number = 1; !status && !feof(file); number++) {
-        status = read_line(file, buffer);
-        char *line = status ? NULL : clean(buffer);
-        if (line && *line)
-            status = visit(line, arg);
-        if (status)
-            opal_error_set("%s:%zu: %s", path, number, opal_error_text());
-    }
-    free(buffer);
+    struct stat about;
+    int status = fstat(fileno(file), &about) ? OPAL_OK : check_size(path, (size_t)about.st_size);
+    if (!status)
+        status = visit_lines(file, path, visit, arg);
     fclose(file);
     return status;
 }
@@ -137,11 +156,12 @@ static int read_word(const char **cursor, char *word)
 int opal_split_words(const char *line, char ***words)
 {
     char *word = malloc(strlen(line) + 1);
+    size_t count = opal_strv_count(*words);
     int status = word ? OPAL_OK : opal_fail_memory();
     while (!status && *(line += strspn(line, BLANKS))) {
         status = read_word(&line, word);
         if (!status)
-            status = opal_strv_add(words, word);
+            status = opal_strv_push(words, &count, word);
     }
     free(word);
     return status;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "opal/util/strv.h"
 
+#include "opal/util/memory.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +26,7 @@ void opal_strv_free(char **list)
 /* Put text, which is consumed and is NULL for lack of memory, after the count strings of list. */
 static int append(char ***list, size_t count, char *text)
 {
-    char **grown = text ? reallocarray(*list, count + 2, sizeof *grown) : NULL;
+    char **grown = text ? opal_grow(*list, count + 1, sizeof *grown) : NULL;
     if (!grown) {
         free(text);
         return opal_fail_memory();
@@ -46,6 +48,13 @@ int opal_strv_add(char ***list, const char *text)
     return append(list, opal_strv_count(*list), strdup(text));
 }
 
+int opal_strv_push(char ***list, size_t *count, const char *text)
+{
+    int status = append(list, *count, strdup(text));
+    *count += !status;
+    return status;
+}
+
 int opal_strv_addf(char ***list, const char *format, ...)
 {
     va_list args;
@@ -60,7 +69,7 @@ int opal_strv_add_all(char ***list, char *const *more)
     size_t count = opal_strv_count(*list);
     int status = OPAL_OK;
     for (; more && *more && !status; more++)
-        status = append(list, count++, strdup(*more));
+        status = opal_strv_push(list, &count, *more);
     return status;
 }
 

@@ -13,6 +13,9 @@ OPAL_MUST_CHECK int opal_strv_add(char ***list, const char *text);
 OPAL_MUST_CHECK OPAL_PRINTF(2, 3) int opal_strv_addf(char ***list, const char *format, ...);
 OPAL_MUST_CHECK int opal_strv_add_all(char ***list, char *const *more);
 
+/* opal_strv_add() for a loop: it need not count the list each time. */
+OPAL_MUST_CHECK int opal_strv_push(char ***list, size_t *count, const char *text);
+
 /* Add the pieces of text between any of the separators, less the empty ones. */
 OPAL_MUST_CHECK int opal_strv_add_split(char ***list, const char *text, const char *separators);
 

@@ -9,7 +9,7 @@
 /* Call visit for each line of a settings file that holds more than blanks and a "#" comment. The
  * line comes without a byte order mark, line end, comment or outer blanks, and visit may change it.
  * Stops at the first failure, and puts "path:line: " before its explanation. A file that is not
- * text is refused; one that does not exist gives OPAL_ERR_NOT_FOUND.
+ * text, or is too large, is refused; one that does not exist gives OPAL_ERR_NOT_FOUND.
  */
 OPAL_MUST_CHECK int opal_read_lines(const char *path, int (*visit)(char *line, void *arg),
                                     void *arg);

@@ -2,6 +2,7 @@
 /* Lists of hosts: --host and hostfiles. */
 #include "orte/cmdline/hosts.h"
 
+#include "opal/util/memory.h"
 #include "opal/util/strv.h"
 #include "opal/util/text.h"
 #include "orte/cmdline/fields.h"
@@ -13,10 +14,9 @@
 
 int orte_hosts_add(struct orte_hosts *hosts, const struct orte_host *host, const char *origin)
 {
-    /* The room is the next power of two, also in a list that was unpacked. */
-    size_t room = (size_t)2 << (31 - __builtin_clz(hosts->count | 1));
-    struct orte_host *items = reallocarray(hosts->items, room, sizeof *items);
-
+    if (hosts->count == ORTE_MAX_RANKS)
+        return opal_fail(OPAL_ERR_BAD_INPUT, "a list can name at most %d hosts", ORTE_MAX_RANKS);
+    struct orte_host *items = opal_grow(hosts->items, hosts->count, sizeof *items);
     if (!items)
         return opal_fail_memory();
     hosts->items = items;

@@ -4,8 +4,9 @@
 
 #include "opal/dss/dss.h"
 
-/* The most ranks of a job, and so the most slots of a host. */
+/* The most ranks of a job, and so the most slots of a host and the most mentions in a list. */
 #define ORTE_MAX_RANKS (1 << 24)
+#define ORTE_MAX_NODES (1 << 20)
 
 /* One mention. The name may also be "^host" to leave one out, "+n<i>" for the allocation's i-th
  * node, or "+e[:<count>]" for nodes that nothing uses yet.

@@ -94,9 +94,10 @@ int orte_option_export(char ***env, const char *text)
         return opal_fail(OPAL_ERR_BAD_INPUT, "\"%s\" does not name a variable", text);
     if (text[length])
         return opal_strv_add(env, text);
+    size_t count = opal_strv_count(*env);
     for (char **entry = environ; *entry; entry++) {
         bool match = !strncmp(*entry, text, length - prefix) && (prefix || (*entry)[length] == '=');
-        if (match && strchr(*entry, '=') && opal_strv_add(env, *entry))
+        if (match && strchr(*entry, '=') && opal_strv_push(env, &count, *entry))
             return OPAL_ERR_NO_MEMORY;
     }
     return OPAL_OK;

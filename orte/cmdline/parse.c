@@ -5,11 +5,10 @@
 #include "orte/cmdline/fields.h"
 #include "orte/cmdline/parser.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+enum { MOST_PROGRAMS = 1 << 16 };
 
 static int unknown_option(const struct orte_parser *parser, const char *word, const char *name)
 {
@@ -117,8 +116,10 @@ static int add_app(struct orte_parser *parser, char *const **words)
     if (**words && (!strncmp(**words, "\u2013", 3) || !strncmp(**words, "\u2014", 3)))
         return opal_fail(OPAL_ERR_BAD_INPUT,
                          "%s starts with a typographic dash; type \"-\" instead", **words);
-    for (; !status && **words && strcmp(**words, ":") != 0; ++*words)
-        status = opal_strv_add(&parser->app.argv, **words);
+    if (parser->cmdline->spec->app_count == MOST_PROGRAMS)
+        return opal_fail(OPAL_ERR_BAD_INPUT, "a job can have at most %d programs", MOST_PROGRAMS);
+    for (size_t count = 0; !status && **words && strcmp(**words, ":") != 0; ++*words)
+        status = opal_strv_push(&parser->app.argv, &count, **words);
     if (status)
         return status;
     struct orte_app_spec *app = orte_job_spec_add_app(parser->cmdline->spec, NULL, 0);
@@ -206,6 +207,11 @@ static int read_appfile(struct orte_parser *parser)
         status = opal_read_lines(path, parse_line, parser);
     if (!status && !spec->app_count)
         status = opal_fail(OPAL_ERR_BAD_INPUT, "%s lists no programs", path);
+    if (!status &&
+        (uint64_t)spec->app_count * (shared.hostfile.count + shared.hosts.count) > ORTE_MAX_RANKS)
+        status = opal_fail(OPAL_ERR_BAD_INPUT,
+                           "the %u programs of %s times the hosts that they share are more than %d",
+                           spec->app_count, path, ORTE_MAX_RANKS);
     for (uint32_t i = 0; !status && i < spec->app_count; i++)
         status = inherit(&spec->apps[i], &shared);
     orte_app_spec_clear(&shared);
@@ -282,37 +288,4 @@ void orte_cmdline_clear(struct orte_cmdline *cmdline)
     free(cmdline->report_uri);
     free(cmdline->hnp);
     *cmdline = (struct orte_cmdline){0};
-}
-
-static int write_line(const char *path, const char *mode, const char *line)
-{
-    FILE *file = fopen(path, mode);
-    bool written = file && fprintf(file, "%s\n", line) > 0;
-
-    return file && fclose(file) == 0 && written ? 0 : -1;
-}
-
-int orte_cmdline_report(const char *where, const char *line)
-{
-    struct stat info;
-    char *draft;
-
-    if (!where)
-        return OPAL_OK;
-    if (!strcmp(where, "-") || !strcmp(where, "+"))
-        return dprintf(*where == '-' ? STDOUT_FILENO : STDERR_FILENO, "%s\n", line) < 0
-                   ? opal_fail_errno("cannot write to a standard stream")
-                   : OPAL_OK;
-    /* A pipe, a device or a link must stay what it is. */
-    if (lstat(where, &info) == 0 && !S_ISREG(info.st_mode))
-        return write_line(where, "we", line) ? opal_fail_errno("cannot write %s", where) : OPAL_OK;
-    if (asprintf(&draft, "%s.%d", where, getpid()) < 0)
-        return opal_fail_memory();
-    int status = write_line(draft, "wxe", line) || rename(draft, where)
-                     ? opal_fail_errno("cannot write %s", where)
-                     : OPAL_OK;
-    if (status && errno != EEXIST)
-        unlink(draft);
-    free(draft);
-    return status;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Rankfiles: lines of "rank N=HOST slot=CPUS". */
+#include "opal/util/memory.h"
 #include "orte/cmdline/fields.h"
 #include "orte/cmdline/policy.h"
 
@@ -49,7 +50,7 @@ struct entry {
 
 struct rankfile {
     struct entry *entries;
-    size_t count, room;
+    size_t count;
     hwloc_bitmap_t seen;
 };
 
@@ -57,15 +58,11 @@ static int add_entry(struct rankfile *file, uint32_t rank, const char *host, con
 {
     if (hwloc_bitmap_isset(file->seen, rank))
         return opal_fail(OPAL_ERR_BAD_INPUT, "rank %u is given twice", rank);
-    if (hwloc_bitmap_set(file->seen, rank))
-        return opal_fail_memory();
-    if (file->count == file->room) {
-        file->room = 2 * file->room + 16;
-        struct entry *entries = reallocarray(file->entries, file->room, sizeof *entries);
-        if (!entries)
-            return opal_fail_memory();
+    struct entry *entries = opal_grow(file->entries, file->count, sizeof *entries);
+    if (entries)
         file->entries = entries;
-    }
+    if (!entries || hwloc_bitmap_set(file->seen, rank))
+        return opal_fail_memory();
     struct entry *entry = &file->entries[file->count++];
     *entry = (struct entry){.rank = rank};
     int status = orte_field_set(&entry->seat.host, host);

@@ -2,8 +2,10 @@
 /* The job description. */
 #include "orte/cmdline/spec.h"
 
+#include "opal/util/memory.h"
 #include "opal/util/strv.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -53,11 +55,11 @@ struct orte_job_spec *orte_job_spec_create(void)
 {
     struct orte_job_spec *spec = calloc(1, sizeof *spec);
 
-    if (!spec || opal_strv_add_all(&spec->env, environ)) {
+    if (!spec || opal_strv_add_all(&spec->env, environ) ||
+        (!(spec->cwd = get_current_dir_name()) && errno == ENOMEM)) {
         orte_job_spec_destroy(spec);
         return NULL;
     }
-    spec->cwd = get_current_dir_name();
     return spec;
 }
 
@@ -91,7 +93,7 @@ void orte_job_spec_destroy(struct orte_job_spec *spec)
 struct orte_app_spec *orte_job_spec_add_app(struct orte_job_spec *spec, char *const *argv,
                                             uint32_t count)
 {
-    struct orte_app_spec *apps = reallocarray(spec->apps, spec->app_count + 1, sizeof *apps);
+    struct orte_app_spec *apps = opal_grow(spec->apps, spec->app_count, sizeof *apps);
 
     if (!apps)
         return NULL;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "orte/hang/picture.h"
 
+#include "opal/util/memory.h"
 #include "orte/runtime/wording.h"
 #include "orte/util/fold.h"
 
@@ -37,9 +38,8 @@ static void fold_ranks(struct picture *picture, say_fn *say, orte_fold_visit_fn 
         FILE *out = open_memstream(&text, &size);
         if (out)
             say(out, &picture->procs[i]);
-        if (!out || fclose(out))
-            status = opal_fail_memory();
-        else if (size)
+        status = out ? opal_memstream_close(out, &text, OPAL_OK) : opal_fail_memory();
+        if (!status && size)
             status = orte_fold_add(&fold, picture->procs[i].rank, text);
         free(text);
     }

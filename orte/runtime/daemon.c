@@ -2,6 +2,7 @@
 #include "orte/runtime/daemon.h"
 
 #include "opal/event/loop.h"
+#include "opal/util/memory.h"
 #include "orte/hang/hang.h"
 #include "orte/mca/grpcomm/grpcomm.h"
 #include "orte/mca/iof/iof.h"
@@ -68,6 +69,7 @@ static void on_link_lost(struct opal_name peer, void *arg)
 
 int orte_daemon_open(struct opal_name name)
 {
+    opal_memory_make_vital();
     orte_daemon.name = name;
     int status;
     if ((status = orte_settings_load()) || (status = orte_children_prepare()) ||

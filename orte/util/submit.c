@@ -3,6 +3,7 @@
 #include "orte/util/submit.h"
 
 #include "opal/util/log.h"
+#include "opal/util/memory.h"
 #include "orte/runtime/child.h"
 #include "orte/util/comm/comm.h"
 #include "orte/util/signals.h"
@@ -57,6 +58,7 @@ int orte_submit_main(const struct orte_cmdline *cmdline, const struct orte_submi
 {
     int exit_status = EXIT_SUCCESS;
 
+    opal_memory_make_vital();
     int status = orte_util_comm_connect(cmdline->hnp, (pid_t)cmdline->pid);
     if (status == OPAL_OK)
         status = cmdline->detach ? run_detached(cmdline->spec)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from starling import SOURCE, STAGE, mpi_program, mpirun, run
+from starling import CC, SOURCE, STAGE, mpi_program, mpirun, run
 
 LIBRARY = STAGE / "lib/libmpi_abi.so.1"
 PROFILED = "integration/programs/profiled.c"
@@ -52,7 +52,7 @@ def test_a_profiler_sees_only_the_programs_own_calls():
 
 
 def test_lmpi_links_without_the_wrapper(tmp_path):
-    run("cc", SOURCE / "test" / PROFILED, f"-I{STAGE}/include", f"-L{STAGE}/lib", "-lmpi",
+    run(*CC, SOURCE / "test" / PROFILED, f"-I{STAGE}/include", f"-L{STAGE}/lib", "-lmpi",
         f"-Wl,-rpath,{STAGE}/lib", "-o", tmp_path / "plain")
     assert mpirun("-n", 2, tmp_path / "plain").stdout == PROFILE
 
@@ -90,6 +90,7 @@ def test_prototypes_agree_with_the_peers():
 
 
 @needs_peer
+@pytest.mark.unsanitized("the program is built by another MPI's wrapper")
 def test_a_program_built_with_mpich_runs_unchanged(tmp_path):
     program = tmp_path / "foreign"
     run(PEER / "bin/mpicc_abi", SOURCE / "test" / PROFILED, "-o", program,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from starling import BUILD, SOURCE, STAGE, run
+from starling import BUILD, CC, SOURCE, STAGE, run
 
 EXAMPLE = SOURCE / "contrib/examples/pi.c"
 AX_MPI = Path("/usr/share/aclocal/ax_mpi.m4")
@@ -51,7 +51,7 @@ def test_a_moved_installation_builds_and_runs(moved, tmp_path):
 def test_pkg_config_finds_it(moved, tmp_path):
     flags = run("pkg-config", "--cflags", "--libs", "mpi-c",
                 env={"PKG_CONFIG_PATH": f"{moved}/lib/pkgconfig"}).stdout
-    run("cc", EXAMPLE, "-o", tmp_path / "pi", *shlex.split(flags))
+    run(*CC, EXAMPLE, "-o", tmp_path / "pi", *shlex.split(flags))
     assert_runs(moved, tmp_path / "pi")
 
 

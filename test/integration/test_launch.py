@@ -181,8 +181,9 @@ def test_rank_may_run_mpirun(app):
     ["sh", "-c", '"$0"; true'],
     ["setsid", "--wait", "--fork"],
     [sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1], close_fds=True)"],
-    ["gdb", "-q", "-nx", "-batch", "-ex", "run"],
-    ["valgrind", "-q", "--error-exitcode=99"],
+    *(pytest.param(words, marks=pytest.mark.unsanitized("the checkers get in each other's way"))
+      for words in (["gdb", "-q", "-nx", "-batch", "-ex", "run"],
+                    ["valgrind", "-q", "--error-exitcode=99"])),
 ], ids=lambda words: Path(words[0]).name)
 def test_wrapped_ranks_form_one_job(app, wrapper):
     if not shutil.which(wrapper[0]):

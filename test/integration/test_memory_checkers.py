@@ -4,6 +4,7 @@ import pytest
 from starling import CFLAGS, SOURCE, mpi_program, mpirun, run
 
 TIDY = "integration/programs/tidy.c"
+pytestmark = pytest.mark.unsanitized("brings its own checkers")
 transports = pytest.mark.parametrize("btl", ["self,sm", "self,tcp"])
 
 

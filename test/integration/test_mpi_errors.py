@@ -35,6 +35,7 @@ def test_the_initial_handler_can_return_errors(mistake, message):
     assert message in result.stdout and result.stderr == ""
 
 
+@pytest.mark.unsanitized("uses valgrind")
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 @pytest.mark.parametrize("name, ranks", [("sessions", 2), ("life_cycle", 2), ("codes", 0),
                                          ("conversions", 0)])

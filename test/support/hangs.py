@@ -10,7 +10,8 @@ DEADLOCK = 35
 QUICK = ["--mca", "mpi_deadlock_delay", "50ms"]
 WORLD = "on MPI_COMM_WORLD"
 GDB = ["gdb", "-nx", "-batch", "-iex=set print address off", "-iex=set print elements 0",
-       "-iex=set auto-solib-add off"]
+       "-iex=set auto-solib-add off",
+       "-iex=set environment LSAN_OPTIONS=detect_leaks=0"]  # its check needs ptrace for itself
 
 
 def program():

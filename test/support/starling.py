@@ -2,6 +2,7 @@
 """What all tests share: the staged installation, compiling against it, and running with a limit."""
 import functools
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -13,6 +14,14 @@ STAGE = (BUILD / "stage").resolve()
 BIN = STAGE / "bin"
 CFLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-O1", "-g", "-Wall", "-Wextra", "-Werror",
           "-Wno-unused-parameter", "-Wno-missing-field-initializers", "-pthread", f"-I{SOURCE}"]
+
+
+def configured(name):
+    return re.search(rf'#define {name} "(.*)"', (BUILD / "opal/config.h").read_text())[1]
+
+
+CC = shlex.split(configured("OPAL_CC"))  # with the flags that a program needs to link our libraries
+SANITIZERS = configured("OPAL_SANITIZERS")
 
 
 def environment(extra=None):
@@ -79,8 +88,7 @@ def mpi_program(source):
 def internal_program(source):
     """A program that calls the three layers directly, and may use cmocka."""
     packages = run("pkg-config", "--cflags", "--libs", "cmocka", "hwloc", "libevent_core").stdout
-    compiler = shlex.split(os.environ.get("CC", "cc"))
-    return compile_c(source, [*compiler, f"-I{BUILD}", f"-I{STAGE}/include"],
+    return compile_c(source, [*CC, f"-I{BUILD}", f"-I{STAGE}/include"],
                      [f"-L{STAGE}/lib", f"-Wl,-rpath,{STAGE}/lib", "-Wl,--as-needed",
                       "-lmpi_abi", "-lstarling-ompi", "-lstarling-launch", "-lstarling-orte",
                       "-lstarling-topo", "-lstarling-opal", "-lm", *shlex.split(packages)])

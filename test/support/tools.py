@@ -27,8 +27,8 @@ def tool_program(source):
                          env={"PKG_CONFIG_PATH": f"{starling.STAGE}/lib/pkgconfig"}).stdout
     output = starling.BUILD / "test-programs" / source.rpartition("/")[2].removesuffix(".c")
     output.parent.mkdir(exist_ok=True)
-    starling.run("cc", "-Wall", "-Werror", "-pthread", starling.SOURCE / source, "-o", output,
-                 *shlex.split(flags))
+    starling.run(*starling.CC, "-Wall", "-Werror", "-pthread", starling.SOURCE / source,
+                 "-o", output, *shlex.split(flags))
     return output
 
 

@@ -139,7 +139,7 @@ static int try_plugin(const struct opal_framework *framework, struct opal_plugin
 {
     int status = opal_plugin_open(plugin, framework);
     *usable = !status;
-    if (!status || plugin->requested)
+    if (!status || plugin->requested || status == OPAL_ERR_NO_MEMORY)
         return status;
     opal_plugin_report(plugin);
     return OPAL_OK;

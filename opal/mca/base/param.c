@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_NAME = 255, MOST_NAMES = 10000 };
+
 /* A replaced entry is kept, since tables may point into it. */
 struct entry {
     struct opal_setting setting; /* with the name as the user wrote it */
@@ -59,6 +61,11 @@ static int record_under(const char *key, struct opal_setting setting)
     struct entry *old = find_entry(key);
     if (old && old->setting.source > setting.source)
         return OPAL_OK;
+    if (strlen(setting.name) > LONGEST_NAME)
+        return opal_fail(OPAL_ERR_BAD_INPUT, "the name %.40s... is longer than %d bytes",
+                         setting.name, LONGEST_NAME);
+    if (!old && HASH_COUNT(entries) == MOST_NAMES)
+        return opal_fail(OPAL_ERR_BAD_INPUT, "at most %d parameters can be set", MOST_NAMES);
     struct entry *entry = create_entry(setting, key);
     if (entry)
         HASH_ADD_STR(entries, key, entry);

@@ -160,14 +160,15 @@ static int check_links(const char *path)
 
 static int load(struct opal_plugin *plugin)
 {
-    static bool started;
+    static bool tried, started; /* libltdl would take a second try for a success, and crash */
     int status = check_whole(plugin->path);
     if (status || (!plugin->listed && (status = check_links(plugin->path))))
         return status;
-    started = started || lt_dlinit() == 0;
+    started = tried ? started : lt_dlinit() == 0;
+    tried = true;
     lt_dlhandle handle = started ? lt_dlopen(plugin->path) : NULL;
     if (!handle)
-        return check_links(plugin->path) ?: opal_fail(OPAL_ERR_SYSTEM, "%s", lt_dlerror());
+        return check_links(plugin->path) ?: opal_fail_memory();
     lt_dlmakeresident(handle);
 
     char symbol[NAME_MAX + sizeof "_component"];

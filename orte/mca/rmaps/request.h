@@ -29,7 +29,6 @@ struct orte_rmaps_request {
 
     /* Kept by the base. */
     struct orte_candidate **by_node;
-    uint32_t share_room;
     bool as_if_idle; /* other jobs' ranks do not count */
     bool contended;  /* they are in the way */
 };

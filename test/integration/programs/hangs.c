@@ -110,6 +110,7 @@ static void ended(void)
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
     MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
     MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Group_free(&group);
     MPI_Barrier(comm);
     if (rank_in(comm) == 0)
         MPI_Ssend(bytes, 1, MPI_BYTE, 1, 3, comm);

@@ -15,7 +15,7 @@ static struct orte_allocation *two_nodes(const char *a_cpus, const char *b_shape
     assert_ok(orte_ras_allocate(job_of("--host a:auto,b:auto x"), &allocation));
     learn(allocation, 1, report_of(TWO_PACKAGES, a_cpus));
     learn(allocation, 2, report_of(b_shape, b_cpus));
-    return allocation;
+    return KEEP(orte_allocation_destroy, allocation);
 }
 
 /* "rank:cpus" for each rank of a node. The bindings stay in force. */
@@ -34,7 +34,8 @@ static struct orte_bindings *assert_bound(const char *line, struct orte_allocati
         assert_ok(
             opal_strv_addf(&words, "%u:%s", bindings->ranks[i], bindings->cpus[i] ? cpus : "any"));
     }
-    assert_string_equal(opal_strv_join(words, " "), expected);
+    assert_string_equal(KEEP(free, opal_strv_join(words, " ")), expected);
+    opal_strv_free(words);
     return bindings;
 }
 
@@ -69,7 +70,8 @@ static void a_small_package_is_passed_over_once_full(void **state)
 {
     struct orte_allocation *allocation = two_nodes("0,8-13", TWO_PACKAGES, "0-15");
 
-    assert_bound("-n 4 --map-by package x", allocation, 1, "0:0 1:8-13 2:8-13 3:8-13");
+    KEEP(orte_bindings_destroy,
+         assert_bound("-n 4 --map-by package x", allocation, 1, "0:0 1:8-13 2:8-13 3:8-13"));
     assert_refused("-H a:4 --map-by ppr:2:package --bind-to core x", allocation,
                    "a: package 0 has too few cores");
 }
@@ -92,7 +94,6 @@ static void equal_machines_are_kept_once(void **state)
     struct orte_allocation *allocation = two_nodes("0-15", TWO_PACKAGES, "0-15");
 
     assert_ptr_equal(allocation->nodes[1].machine, allocation->nodes[2].machine);
-    orte_allocation_destroy(allocation);
 }
 
 static void jobs_on_one_node_avoid_each_others_cores(void **state)
@@ -101,10 +102,11 @@ static void jobs_on_one_node_avoid_each_others_cores(void **state)
     struct orte_bindings *first =
         assert_bound("-n 2 --bind-to core x", allocation, 1, "0:0-1 1:2-3");
 
-    assert_bound("-n 1 --bind-to core x", allocation, 1, "0:4-5");
+    KEEP(orte_bindings_destroy, assert_bound("-n 1 --bind-to core x", allocation, 1, "0:4-5"));
     orte_bindings_destroy(assert_bound("-n 4 x", allocation, 1, "0:any 1:any 2:any 3:any"));
     orte_bindings_destroy(first);
-    assert_bound("-n 3 --bind-to core x", allocation, 1, "0:0-1 1:2-3 2:6-7");
+    KEEP(orte_bindings_destroy,
+         assert_bound("-n 3 --bind-to core x", allocation, 1, "0:0-1 1:2-3 2:6-7"));
 }
 
 static void assert_waits(const char *line, struct orte_allocation *allocation, bool waits)
@@ -113,6 +115,7 @@ static void assert_waits(const char *line, struct orte_allocation *allocation, b
 
     assert_ok(orte_rmaps_map(job_of(line), allocation, true, &map));
     assert_int_equal(!map, waits);
+    orte_map_destroy(map);
 }
 
 static void a_job_waits_only_for_slots_that_it_can_get(void **state)
@@ -120,6 +123,7 @@ static void a_job_waits_only_for_slots_that_it_can_get(void **state)
     struct orte_allocation *allocation;
 
     assert_ok(orte_ras_allocate(job_of("--host a:2,b:2 x"), &allocation));
+    KEEP(orte_allocation_destroy, allocation);
     struct orte_map *running = map_of(job_of("-n 3 x"), allocation);
     orte_rmaps_claim(allocation, running);
     assert_int_equal(orte_map_node_of(map_of(job_of("-n 1 x"), allocation), 0), 2);
@@ -149,7 +153,7 @@ enum { NODES = 6, SHARES = 8, MOST = 12, APPS = 3 };
 static uint32_t deal_at_random(struct orte_deal *deal, uint32_t rank, uint32_t *node_of)
 {
     deal->share_count = 1 + random() % SHARES;
-    deal->shares = calloc(SHARES, sizeof *deal->shares);
+    deal->shares = KEEP(free, calloc(SHARES, sizeof *deal->shares));
     for (struct orte_share *share = deal->shares; share < deal->shares + deal->share_count;
          share++) {
         *share = (struct orte_share){random() % NODES, 1 + random() % MOST};
@@ -197,6 +201,7 @@ static void lookups_agree_with_dealing_by_hand(void **state)
         assert_ok(opal_dss_status(dss));
         assert_agrees(map, node_of, size);
         orte_map_destroy(map);
+        opal_dss_destroy(dss);
     }
 }
 
@@ -224,6 +229,9 @@ static void a_description_survives_packing_and_refuses_truncation(void **state)
     assert_int_equal(copy->policy.cpus_per_rank, 3);
     orte_job_spec_codec(second, &copy);
     assert_memory_equal(opal_dss_payload(second, &second_size), bytes, size);
+    orte_job_spec_destroy(copy);
+    opal_dss_destroy(first);
+    opal_dss_destroy(second);
 }
 
 int main(void)
@@ -239,5 +247,5 @@ int main(void)
         cmocka_unit_test(lookups_agree_with_dealing_by_hand),
         cmocka_unit_test(a_description_survives_packing_and_refuses_truncation),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, destroy_kept);
 }

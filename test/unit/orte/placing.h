@@ -19,6 +19,33 @@ static inline void assert_ok(int status)
         fail_msg("%s", opal_error_text());
 }
 
+/* What is to be destroyed when the tests are over, the latest first. */
+static struct possession {
+    void (*destroy)(void *object);
+    void *object;
+    struct possession *next;
+} * possessions;
+
+#define KEEP(destroy, object) ((__typeof__(object))keep((void (*)(void *))(destroy), object))
+
+static inline void *keep(void (*destroy)(void *object), void *object)
+{
+    struct possession *kept = malloc(sizeof *kept);
+
+    *kept = (struct possession){destroy, object, possessions};
+    possessions = kept;
+    return object;
+}
+
+static inline int destroy_kept(void **state)
+{
+    for (struct possession *kept; (kept = possessions); free(kept)) {
+        possessions = kept->next;
+        kept->destroy(kept->object);
+    }
+    return 0;
+}
+
 /* The job of an mpirun command line. */
 static inline struct orte_job_spec *job_of(const char *line)
 {
@@ -28,7 +55,7 @@ static inline struct orte_job_spec *job_of(const char *line)
     assert_ok(opal_strv_add(&argv, "mpirun") || opal_split_words(line, &argv));
     assert_ok(orte_cmdline_parse(ORTE_COMMAND_MPIRUN, argv, &cmdline));
     opal_strv_free(argv);
-    return cmdline.spec;
+    return KEEP(orte_job_spec_destroy, cmdline.spec);
 }
 
 /* What a daemon would report from a machine in hwloc's notation, of which it may use cpus. */
@@ -47,7 +74,7 @@ static inline struct opal_dss *report_of(const char *shape, const char *cpus)
     orte_machine_destroy(machine);
     hwloc_topology_destroy(topology);
     hwloc_bitmap_free(allowed);
-    return report;
+    return KEEP(opal_dss_destroy, report);
 }
 
 static inline void learn(struct orte_allocation *allocation, uint32_t node, struct opal_dss *report)
@@ -62,5 +89,5 @@ static inline struct orte_map *map_of(const struct orte_job_spec *spec,
     struct orte_map *map;
 
     assert_ok(orte_rmaps_map(spec, allocation, false, &map));
-    return map;
+    return KEEP(orte_map_destroy, map);
 }

@@ -150,9 +150,12 @@ static void create_world(uint32_t size)
             &hosts, &(struct orte_host){name, .slots = 23 + i % 3 + i % 2, .local = !i},
             "the test"));
         daemon->tree = (struct orte_tree){i, size, RADIX};
-        daemon->collectives = orte_collectives_create(daemon->tree, &ops, daemon);
+        daemon->collectives =
+            KEEP(orte_collectives_destroy, orte_collectives_create(daemon->tree, &ops, daemon));
     }
     assert_ok(orte_allocation_create(&hosts, &world.allocation));
+    KEEP(orte_allocation_destroy, world.allocation);
+    orte_hosts_clear(&hosts);
     for (uint32_t i = 0; i < size; i++)
         learn(world.allocation, i, report);
 }
@@ -163,6 +166,8 @@ static struct opal_dss *launch_message(const char *layout, uint32_t ranks)
     struct opal_dss *message = opal_dss_create();
 
     spec->apps[0].count = ranks;
+    opal_strv_free(spec->env);
+    free(spec->cwd);
     spec->env = NULL;
     spec->cwd = NULL;
     orte_job_codec(message,
@@ -239,10 +244,10 @@ static void the_launch_message_grows_with_nodes_and_not_with_ranks(void **state)
 
     create_world(NODES);
     for (size_t i = 0; i < OPAL_COUNT_OF(layouts); i++) {
-        size_t bytes = size_of(launch_message(layouts[i], RANKS));
+        size_t bytes = size_of(KEEP(opal_dss_destroy, launch_message(layouts[i], RANKS)));
         assert_in_range(bytes, 1, SHARE_BYTES * NODES + 512);
-        assert_in_range(size_of(launch_message(layouts[i], 10 * RANKS)), bytes,
-                        SHARE_BYTES * NODES + 512);
+        assert_in_range(size_of(KEEP(opal_dss_destroy, launch_message(layouts[i], 10 * RANKS))),
+                        bytes, SHARE_BYTES * NODES + 512);
     }
 }
 
@@ -252,5 +257,5 @@ int main(void)
         cmocka_unit_test(messages_per_daemon_do_not_grow_with_the_tree),
         cmocka_unit_test(the_launch_message_grows_with_nodes_and_not_with_ranks),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, destroy_kept);
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A rank under a launcher that speaks PMI-1: Hydra, or srun --mpi=pmi2. */
+#include "opal/util/memory.h"
 #include "opal/util/strv.h"
 #include "opal/util/text.h"
 #include "orte/mca/ess/base/foreign.h"
@@ -69,7 +70,7 @@ static int get(uint32_t rank, const char *key, void **bytes, size_t *size)
             fwrite(part + 1, 1, length - 1, whole);
         free(part);
     }
-    return fclose(whole) ? opal_fail_memory() : status;
+    return opal_memstream_close(whole, (char **)bytes, status);
 }
 
 static int locate(uint32_t *nodes)
@@ -222,8 +223,8 @@ static int spawn(struct orte_job_spec *spec, const char *parent_port, struct opa
     int status = out ? OPAL_OK : opal_fail_memory();
     for (uint32_t i = 0; i < spec->app_count && !status; i++)
         status = write_program(out, spec, i, legacy);
-    if (out && fclose(out))
-        status = opal_fail_memory();
+    if (out)
+        status = opal_memstream_close(out, &request, status);
     if (!status)
         status = link_ask(NULL, "%s", request);
     free(request);

@@ -151,8 +151,7 @@ void orte_iof_hnp_on_pull(struct opal_name from, const struct orte_iof_message *
 
     if (!channel || !subscriber ||
         (list->size > 0 && !(subscriber->ranks = strndup(list->bytes, list->size)))) {
-        if (channel && message->kind == ORTE_IOF_PULL)
-            fail_jobs(channel, ENOMEM, NULL, 0);
+        opal_error_set_no_memory();
         free(subscriber);
         orte_iof_hnp_release(channel);
         return;

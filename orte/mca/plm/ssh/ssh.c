@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Daemons through ssh, or any agent that takes a host and a command for a shell. */
+#include "opal/util/memory.h"
 #include "opal/util/strv.h"
 #include "opal/util/text.h"
 #include "orte/mca/plm/plm.h"
@@ -49,9 +50,12 @@ static int add_quoted(const char *word, char ***argv)
     char *quoted = NULL;
     size_t size;
     FILE *out = open_memstream(&quoted, &size);
-    if (out)
-        opal_put_shell_word(out, word);
-    int status = out && !fclose(out) ? opal_strv_add(argv, quoted) : opal_fail_memory();
+    if (!out)
+        return opal_fail_memory();
+    opal_put_shell_word(out, word);
+    int status = opal_memstream_close(out, &quoted, OPAL_OK);
+    if (!status)
+        status = opal_strv_add(argv, quoted);
     free(quoted);
     return status;
 }

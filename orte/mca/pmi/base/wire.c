@@ -19,9 +19,11 @@ static void split_line(char *text)
         if (*next == '\\' && next[1]) {
             next++;
         } else if (*next == ' ') {
-            const char *word = next + strspn(next, " ");
+            size_t blanks = strspn(next, " ");
+            const char *word = next + blanks;
             if (!*word || word[strcspn(word, " =")] == '=')
-                *next = '\0';
+                memset(next, '\0', blanks);
+            next += blanks - 1;
         }
     }
 }

@@ -151,8 +151,8 @@ static int add_program(struct client *client, const struct orte_pmi1_message *bl
     char **argv = NULL;
     const char *word = orte_pmi1_value(block, "execname");
     int status = OPAL_OK;
-    for (int i = 1; word && !status; word = orte_pmi1_value(block, "arg%d", i++))
-        status = opal_strv_add(&argv, word);
+    for (size_t count = 0; word && !status; word = orte_pmi1_value(block, "arg%zu", count))
+        status = opal_strv_push(&argv, &count, word);
     if (!status)
         status = orte_pmi_add_program(client->proc, argv, orte_pmi1_number(block, "nprocs", 0),
                                       &client->spawning);

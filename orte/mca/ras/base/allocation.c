@@ -70,6 +70,8 @@ static int find_or_add(struct orte_allocation *allocation, const struct orte_hos
         return OPAL_OK;
     if (host->local)
         return add_name(allocation, host->name, 0);
+    if (allocation->node_count > ORTE_MAX_NODES)
+        return opal_fail(OPAL_ERR_BAD_INPUT, "a job can have at most %d nodes", ORTE_MAX_NODES);
     *node = allocation->node_count++;
     int status = orte_field_set(&allocation->nodes[*node].name, host->name);
     return status ? status : add_name(allocation, host->name, *node);

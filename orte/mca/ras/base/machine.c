@@ -4,6 +4,8 @@
  */
 #include "orte/mca/ras/machine.h"
 
+#include "opal/util/memory.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,12 +72,7 @@ int orte_machine_describe(hwloc_topology_t topology, hwloc_const_bitmap_t allowe
     bool written = put_cpus(out, allowed);
     for (enum orte_object kind = ORTE_OBJECT_NODE; written && kind < ORTE_OBJECT_COUNT; kind++)
         written = fputc('\n', out) != EOF && put_parts(out, topology, kind);
-    written = written && !ferror(out);
-    if (fclose(out) == 0 && written)
-        return OPAL_OK;
-    free(*description);
-    *description = NULL;
-    return opal_fail_memory();
+    return opal_memstream_close(out, description, written ? OPAL_OK : opal_fail_memory());
 }
 
 static int discover(struct orte_machine *machine)

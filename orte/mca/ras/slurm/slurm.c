@@ -6,10 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_NODES (1 << 20)
-
 struct expansion {
-    struct orte_hosts *hosts;
+    struct orte_hosts *hosts; /* NULL to count only */
+    uint32_t count;
     char name[256];
 };
 
@@ -22,12 +21,13 @@ static const char *variable(const char *name, const char *older_name)
 
 static int add_node(struct expansion *expansion)
 {
+    if (++expansion->count > ORTE_MAX_NODES)
+        return opal_fail(OPAL_ERR_BAD_INPUT, "it has over %d nodes", ORTE_MAX_NODES);
+    if (!expansion->hosts)
+        return OPAL_OK;
     const char *own = getenv("SLURMD_NODENAME");
     const struct orte_host host = {.name = expansion->name,
                                    .local = own && !strcmp(own, expansion->name)};
-
-    if (expansion->hosts->count == MAX_NODES)
-        return opal_fail(OPAL_ERR_BAD_INPUT, "it has over %d nodes", MAX_NODES);
     int status = orte_host_check_name(host.name);
     return status ? status : orte_hosts_add(expansion->hosts, &host, "the Slurm allocation");
 }
@@ -114,8 +114,8 @@ static int list_hosts(const struct orte_job_spec *spec, struct orte_hosts *hosts
     /* A login to a node of a job may be given the job's id alone. */
     if (!nodes)
         return OPAL_OK;
-    int status = read_nodes(hosts, nodes);
-    if (status || (slots && read_slots(hosts, slots)))
+    int status = read_nodes(NULL, nodes); /* so that too long a list takes no memory */
+    if (status || (status = read_nodes(hosts, nodes)) || (slots && read_slots(hosts, slots)))
         return status;
     /* In a shell that srun started, the tasks are those of that step, on perhaps fewer nodes. */
     if (getenv("SLURM_STEP_NODELIST") && cpus && read_slots(hosts, cpus))

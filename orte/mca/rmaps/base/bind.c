@@ -12,6 +12,8 @@
 /* A CPU's load counts this for each of our ranks, and 1 for other jobs, whom we only avoid. */
 #define OWN_LOAD 2
 
+enum { MOST_LOCAL_RANKS = 1 << 16 };
+
 struct cpu {
     const struct orte_part *object, *target;
     uint32_t domain, target_index, group; /* groups are the objects that ranks are numbered by */
@@ -257,36 +259,15 @@ static int bind_to_objects(struct binder *binder)
     return status;
 }
 
-struct seat_cpus {
-    const struct binder *binder;
-    hwloc_bitmap_t cpus;
-};
-
-static int add_to_seat(const struct orte_range *packages, struct orte_range range, void *arg)
-{
-    const struct seat_cpus *seat = arg;
-
-    return orte_rmaps_add_cpus(seat->binder->policy, seat->binder->bindings->machine, packages,
-                               range, seat->cpus);
-}
-
 static int bind_to_seats(struct binder *binder)
 {
-    const struct orte_policy *policy = binder->policy;
     struct orte_bindings *bindings = binder->bindings;
+    int status = OPAL_OK;
 
-    for (uint32_t i = 0; i < bindings->count; i++) {
-        uint32_t rank = bindings->ranks[i];
-        const char *text = rank < policy->seat_count ? policy->seats[rank].cpus : NULL;
-        if (!text)
-            continue;
-        struct seat_cpus seat = {binder, bindings->cpus[i] = hwloc_bitmap_alloc()};
-        int status = seat.cpus ? orte_seat_visit(text, add_to_seat, &seat) : opal_fail_memory();
-        if (status)
-            return opal_fail(status, "%s, rank %u, slot=%s: %s", policy->rankfile, rank, text,
-                             opal_error_text());
-    }
-    return OPAL_OK;
+    for (uint32_t i = 0; !status && i < bindings->count; i++)
+        status = orte_rmaps_seat_cpus(binder->policy, bindings->machine, bindings->ranks[i],
+                                      &bindings->cpus[i]);
+    return status;
 }
 
 /* Each rank gets the next CPUs of the list, in the order written. */
@@ -355,6 +336,12 @@ int orte_rmaps_plan_bindings(const struct orte_policy *policy, const struct orte
                              struct orte_bindings **result)
 {
     uint32_t count = orte_map_node_size(map, node);
+
+    *result = NULL;
+    if (count > MOST_LOCAL_RANKS)
+        return opal_fail(OPAL_ERR_NO_RESOURCE,
+                         "a job can have at most %d ranks on one node, not %u", MOST_LOCAL_RANKS,
+                         count);
     struct orte_bindings *bindings = calloc(1, sizeof *bindings);
     struct binder binder = {.policy = policy, .bindings = bindings, .usable = hwloc_bitmap_alloc()};
     int status;

@@ -59,3 +59,31 @@ int orte_rmaps_usable_cpus(const struct orte_policy *policy, struct orte_machine
                ? opal_fail(status, "the list of CPUs %s: %s", policy->cpu_list, opal_error_text())
                : OPAL_OK;
 }
+
+struct seat {
+    const struct orte_policy *policy;
+    const struct orte_machine *machine;
+    hwloc_bitmap_t cpus;
+};
+
+static int add_to_seat(const struct orte_range *packages, struct orte_range range, void *arg)
+{
+    const struct seat *seat = arg;
+
+    return orte_rmaps_add_cpus(seat->policy, seat->machine, packages, range, seat->cpus);
+}
+
+int orte_rmaps_seat_cpus(const struct orte_policy *policy, struct orte_machine *machine,
+                         uint32_t rank, hwloc_bitmap_t *cpus)
+{
+    const char *text = rank < policy->seat_count ? policy->seats[rank].cpus : NULL;
+    int status = text ? orte_machine_load(machine) : OPAL_OK;
+
+    if (status || !text)
+        return status;
+    struct seat seat = {policy, machine, *cpus = hwloc_bitmap_alloc()};
+    status = seat.cpus ? orte_seat_visit(text, add_to_seat, &seat) : opal_fail_memory();
+    return status ? opal_fail(status, "%s, rank %u, slot=%s: %s", policy->rankfile, rank, text,
+                              opal_error_text())
+                  : OPAL_OK;
+}

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Drawing allocations, maps and bindings. */
+#include "opal/util/memory.h"
 #include "orte/mca/rmaps/base/internal.h"
 #include "orte/runtime/protocol.h"
 
@@ -47,19 +48,6 @@ static int draw_binding(FILE *out, const struct orte_bindings *bindings, uint32_
     return OPAL_OK;
 }
 
-static int close_text(FILE *out, int status, char **text)
-{
-    bool failed = ferror(out);
-
-    if ((fclose(out) || failed) && !status)
-        status = opal_fail_memory();
-    if (status) {
-        free(*text);
-        *text = NULL;
-    }
-    return status;
-}
-
 int orte_rmaps_report_bindings(struct orte_bindings *bindings)
 {
     size_t size;
@@ -72,7 +60,7 @@ int orte_rmaps_report_bindings(struct orte_bindings *bindings)
         fprintf(out, "[%s] rank %u ", orte_host_name(), bindings->ranks[i]);
         status = draw_binding(out, bindings, i);
     }
-    return close_text(out, status, &bindings->report);
+    return opal_memstream_close(out, &bindings->report, status);
 }
 
 static int draw_allocation(FILE *out, const struct orte_policy *policy,
@@ -133,5 +121,5 @@ int orte_rmaps_draw(const struct orte_job_spec *spec, const struct orte_allocati
         if (orte_map_node_size(map, node))
             status = draw_node(out, spec, &allocation->nodes[node], map, node);
     }
-    return close_text(out, status, text);
+    return opal_memstream_close(out, text, status);
 }

@@ -19,6 +19,12 @@ OPAL_MUST_CHECK int orte_rmaps_add_cpus(const struct orte_policy *policy,
                                         const struct orte_range *packages, struct orte_range range,
                                         hwloc_bitmap_t cpus);
 
+/* Make *cpus of a rank's "slot=" in the rankfile, if it has one. The caller frees it in any case.
+ */
+OPAL_MUST_CHECK int orte_rmaps_seat_cpus(const struct orte_policy *policy,
+                                         struct orte_machine *machine, uint32_t rank,
+                                         hwloc_bitmap_t *cpus);
+
 /* orte_bindings_create(), without a report and without keeping the CPUs from later jobs. */
 OPAL_MUST_CHECK int orte_rmaps_plan_bindings(const struct orte_policy *policy,
                                              const struct orte_map *map, uint32_t node,

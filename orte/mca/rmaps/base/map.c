@@ -24,7 +24,7 @@ static int finish_deal(struct orte_map *map, struct orte_deal *deal)
     deal->even_rounds = UINT32_MAX;
     for (uint32_t i = 0; i < deal->share_count; i++) {
         struct orte_share *share = &deal->shares[i];
-        if (!share->chunk || share->chunk > share->count || share->node >= ORTE_MAX_RANKS)
+        if (!share->chunk || share->chunk > share->count || share->node > ORTE_MAX_NODES)
             return opal_fail(OPAL_ERR_BAD_MESSAGE, "a job's map is not valid");
         if (share->count > ORTE_MAX_RANKS - map->size)
             return opal_fail(OPAL_ERR_BAD_INPUT, "a job can have at most %d ranks", ORTE_MAX_RANKS);
@@ -84,11 +84,13 @@ void orte_map_codec(struct opal_dss *dss, struct orte_map **place)
 
 uint32_t orte_map_app_of(const struct orte_map *map, uint32_t rank)
 {
-    uint32_t app = 0;
+    uint32_t low = 0, high = map->app_count;
 
-    while (rank >= map->apps[app].first + map->apps[app].size)
-        app++;
-    return app;
+    while (high - low > 1) {
+        uint32_t middle = (low + high) / 2;
+        *(map->apps[middle].first <= rank ? &low : &high) = middle;
+    }
+    return low;
 }
 
 /* The ranks that a share has got before a round. */

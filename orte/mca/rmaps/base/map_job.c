@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Mapping a whole job: choosing the mapper, deciding whether to wait, and checking the bindings. */
+#include "opal/util/memory.h"
 #include "orte/mca/rmaps/base/internal.h"
 
 #include <stdlib.h>
@@ -27,13 +28,10 @@ int orte_rmaps_deal(struct orte_rmaps_request *request, struct orte_candidate *c
     if (count > candidate->room - candidate->count)
         return orte_rmaps_refuse(candidate, candidate->count + count, candidate->room,
                                  request->allocation->nodes[candidate->node].name);
-    if (deal->share_count == request->share_room) {
-        request->share_room = 2 * request->share_room + 1;
-        struct orte_share *shares = reallocarray(deal->shares, request->share_room, sizeof *shares);
-        if (!shares)
-            return opal_fail_memory();
-        deal->shares = shares;
-    }
+    struct orte_share *shares = opal_grow(deal->shares, deal->share_count, sizeof *shares);
+    if (!shares)
+        return opal_fail_memory();
+    deal->shares = shares;
     if (count)
         deal->shares[deal->share_count++] =
             (struct orte_share){candidate->node, count, OPAL_MIN(chunk, count)};
@@ -111,7 +109,6 @@ static int try_map(const struct orte_job_spec *spec, const struct orte_allocatio
     for (uint32_t i = 0; !status && i < spec->app_count; i++) {
         request.app = &spec->apps[i];
         request.deal = &map->apps[map->app_count++];
-        request.share_room = 0;
         status = map_app(mapper, &request, attempt);
     }
     attempt->contended = request.contended;
@@ -121,6 +118,22 @@ static int try_map(const struct orte_job_spec *spec, const struct orte_allocatio
     return status ? status : orte_map_finish(map);
 }
 
+/* Rank by rank, since listing the ranks of each node would take a pass over all for each. */
+static int check_seats(const struct orte_policy *policy, const struct orte_allocation *allocation,
+                       const struct orte_map *map)
+{
+    int status = OPAL_OK;
+
+    for (uint32_t rank = 0; !status && rank < map->size; rank++) {
+        const struct orte_node *node = &allocation->nodes[orte_map_node_of(map, rank)];
+        hwloc_bitmap_t cpus = NULL;
+        if ((status = orte_rmaps_seat_cpus(policy, orte_node_machine(node), rank, &cpus)))
+            opal_error_set("%s: %s", node->name, opal_error_text());
+        hwloc_bitmap_free(cpus);
+    }
+    return status;
+}
+
 /* A default binding gives way where it does not fit, so only a demanded one can fail. */
 static int check_bindings(const struct orte_policy *policy,
                           const struct orte_allocation *allocation, const struct orte_map *map)
@@ -128,14 +141,16 @@ static int check_bindings(const struct orte_policy *policy,
     const struct orte_machine *checked = NULL;
     uint32_t checked_size = 0;
 
+    if (policy->seats && policy->bind_object != ORTE_OBJECT_NODE)
+        return check_seats(policy, allocation, map);
     if (policy->bind_object <= ORTE_OBJECT_NODE && !policy->map_object && !policy->cpus_per_rank &&
-        !policy->cpu_list && !policy->seats && !policy->rank_object)
+        !policy->cpu_list && !policy->rank_object)
         return OPAL_OK;
     for (uint32_t node = 0; node < map->node_limit; node++) {
         struct orte_machine *machine = orte_node_machine(&allocation->nodes[node]);
         uint32_t size = map->node_sizes[node];
         struct orte_bindings *bindings;
-        if (!size || (machine == checked && size == checked_size && !policy->seats))
+        if (!size || (machine == checked && size == checked_size))
             continue;
         int status = orte_rmaps_plan_bindings(policy, map, node, machine, &bindings);
         if (status)

@@ -314,8 +314,10 @@ static void on_timer(evutil_socket_t fd, short what, void *arg)
 static struct link *link_create(enum link_state state)
 {
     struct link *link = calloc(1, sizeof *link);
-    if (!link)
+    if (!link) {
+        opal_error_set_no_memory();
         return NULL;
+    }
     DL_APPEND(links, link);
     link->state = state;
     link->backlog = evbuffer_new();

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""In a build with --enable-sanitizer, a report from any process fails the test that is running.
+
+Ranks and daemons often end with a status that the test expects to be bad, or that nobody sees. So
+all reports go to files, in one folder that every node of a test cluster shares.
+"""
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from starling import SANITIZERS
+
+SUPPRESSIONS = Path(__file__).with_name("suppressions")
+# Tests end ranks with these signals. A real fault of that kind still fails its test by the status.
+COMMON = "allocator_may_return_null=1:handle_segv=0:handle_abort=0:print_suppressions=0"
+OPTIONS = {
+    "ASAN_OPTIONS": COMMON,
+    "LSAN_OPTIONS": f"suppressions={SUPPRESSIONS}/leaks",
+    "TSAN_OPTIONS": f"{COMMON}:suppressions={SUPPRESSIONS}/races",
+    # Beside gcc's ASan, only the summary goes to the file, and the rest to stderr.
+    "UBSAN_OPTIONS": "print_summary=1:print_stacktrace=1",
+}
+reports = pytest.StashKey()
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "unsanitized(reason): skipped in a build with sanitizers")
+    if not SANITIZERS:
+        return
+    folder = config.stash[reports] = Path(tempfile.mkdtemp(prefix="starling-reports-"))
+    folder.chmod(0o777)  # some tests change their user
+    config.add_cleanup(lambda: shutil.rmtree(folder))
+    for name, options in OPTIONS.items():
+        os.environ[name] = f"{options}:log_path={folder}/report:log_exe_name=1"
+
+
+def pytest_runtest_setup(item):
+    if SANITIZERS and (mark := item.get_closest_marker("unsanitized")):
+        pytest.skip(mark.args[0])
+
+
+def take_reports(folder):
+    """A file without a finding holds only a warning, such as that a huge allocation failed."""
+    findings = []
+    for path in sorted(folder.iterdir()):
+        text = path.read_text(errors="replace")
+        if "ERROR: " in text or "SUMMARY: " in text:
+            findings.append(f"{path.name}:\n{text}")
+            path.unlink()
+    return findings
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    result = (yield).get_result()
+    if SANITIZERS and (findings := take_reports(item.config.stash[reports])):
+        result.outcome = "failed"
+        result.longrepr = "\n".join([*findings[:3], result.longreprtext])
