@@ -138,3 +138,17 @@ void opal_env_unset(char **env, const char *name)
         memmove(env, env + 1, (opal_strv_count(env + 1) + 1) * sizeof *env);
     }
 }
+
+int opal_env_merge(char ***env, char *const *entries)
+{
+    int status = OPAL_OK;
+    for (; !status && entries && *entries; entries++) {
+        const char *equals = strchr(*entries, '=');
+        if (!equals)
+            continue;
+        char *name = strndup(*entries, (size_t)(equals - *entries));
+        status = name ? opal_env_set(env, name, "%s", equals + 1) : opal_fail_memory();
+        free(name);
+    }
+    return status;
+}

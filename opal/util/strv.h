@@ -27,3 +27,6 @@ const char *opal_env_get(char *const *env, const char *name);
 OPAL_MUST_CHECK OPAL_PRINTF(3, 4) int opal_env_set(char ***env, const char *name,
                                                    const char *format, ...);
 void opal_env_unset(char **env, const char *name);
+
+/* Set each of entries in turn. One without "=" is passed over. */
+OPAL_MUST_CHECK int opal_env_merge(char ***env, char *const *entries);

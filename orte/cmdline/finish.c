@@ -124,29 +124,15 @@ static int finish_policy(struct orte_parser *parser)
     return status ? status : check_policy(policy);
 }
 
-/* Of several values of a name, the last counts. */
-static int merge(char ***env, char *const *entries)
-{
-    int status = OPAL_OK;
-
-    for (; !status && entries && *entries; entries++) {
-        size_t length = strcspn(*entries, "=");
-        char *name = strndup(*entries, length);
-        status = name ? opal_env_set(env, name, "%s", *entries + length + 1) : opal_fail_memory();
-        free(name);
-    }
-    return status;
-}
-
 static int finish_app_environment(struct orte_app_spec *app, char *const *listed,
                                   char *const *exports)
 {
     char **own = app->env;
 
     app->env = NULL;
-    int status = merge(&app->env, listed);
-    if (!status && !(status = merge(&app->env, exports)))
-        status = merge(&app->env, own);
+    int status = opal_env_merge(&app->env, listed);
+    if (!status && !(status = opal_env_merge(&app->env, exports)))
+        status = opal_env_merge(&app->env, own);
     opal_strv_free(own);
     return status;
 }

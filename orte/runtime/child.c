@@ -2,12 +2,14 @@
 #include "orte/runtime/child.h"
 
 #include "opal/event/loop.h"
+#include "orte/runtime/crew.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -19,7 +21,7 @@
 const int orte_forwarded_signals[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1, SIGUSR2,
                                       SIGALRM, SIGABRT, SIGXCPU, SIGTSTP, SIGCONT, 0};
 
-static struct orte_child *children;
+static struct orte_child *living;
 static sigset_t watched, inherited_mask;
 static struct rlimit inherited_limit;
 static struct event *signals;
@@ -89,9 +91,9 @@ static bool reap(pid_t wanted)
     int wait_status;
     pid_t pid = waitpid(wanted, &wait_status, WNOHANG);
     struct orte_child *child;
-    HASH_FIND(hh, children, &pid, sizeof pid, child);
+    HASH_FIND(hh, living, &pid, sizeof pid, child);
     if (child) {
-        HASH_DEL(children, child);
+        HASH_DEL(living, child);
         child->exited(child, wait_status);
     }
     return pid > 0;
@@ -131,8 +133,8 @@ int orte_children_open(void)
 void orte_children_close(void)
 {
     orte_keeper_stop();
-    while (children)
-        orte_child_kill(children);
+    while (living)
+        orte_child_kill(living);
     if (signals) {
         int fd = event_get_fd(signals);
         event_free(signals);
@@ -151,6 +153,7 @@ struct birth {
     const struct orte_exec *exec;
     cpu_set_t *cpus;
     size_t cpus_size;
+    pid_t pid;
     const char *failed_step;
     int error;
 };
@@ -184,8 +187,9 @@ static const char *become(const struct birth *birth)
 }
 
 /* posix_spawn() can set neither the affinity nor a limit, and fork() copies the page tables. */
-static OPAL_NOINLINE pid_t give_birth(struct birth *birth)
+static OPAL_NOINLINE void give_birth(void *births, size_t index)
 {
+    struct birth *birth = (struct birth *)births + index;
     pid_t pid = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
     if (pid == 0) {
         // NOLINTBEGIN(clang-analyzer-unix.Vfork)
@@ -199,7 +203,7 @@ static OPAL_NOINLINE pid_t give_birth(struct birth *birth)
         birth->failed_step = "make a process for";
         birth->error = errno;
     }
-    return pid;
+    birth->pid = pid;
 }
 
 static int convert_cpus(hwloc_const_bitmap_t cpus, struct birth *birth)
@@ -224,38 +228,68 @@ static void kill_and_reap(pid_t pid)
 
 int orte_child_adopt(struct orte_child *child)
 {
-    if (OPAL_HASH_ADD(children, pid, sizeof child->pid, child))
+    if (OPAL_HASH_ADD(living, pid, sizeof child->pid, child))
         return OPAL_OK;
     kill_and_reap(child->pid);
     child->pid = 0;
     return opal_fail_memory();
 }
 
+static int explain_failure(const struct birth *birth)
+{
+    const char *path = birth->exec->path;
+    bool lacks_interpreter = birth->failed_step == executing && birth->error == ENOENT &&
+                             *path == '/' && !access(path, F_OK);
+    opal_error_set("cannot %s %s: %s", birth->failed_step, path,
+                   lacks_interpreter ? "its interpreter is missing, or its #! line ends with CRLF"
+                   : birth->error == EAGAIN ? "there are too many processes (see ulimit -u)"
+                                            : strerror(birth->error));
+    if (birth->failed_step != executing)
+        return OPAL_ERR_SYSTEM;
+    return birth->error == ENOENT ? OPAL_ERR_NOT_FOUND : OPAL_ERR_DENIED;
+}
+
+static int take_in(struct orte_child *child, const struct birth *birth)
+{
+    if (birth->failed_step) {
+        orte_keeper_guard(birth->pid, false);
+        return explain_failure(birth);
+    }
+    child->pid = birth->pid;
+    return orte_child_adopt(child);
+}
+
+/* The thread that makes a child waits until the child has its program, so several share the work.
+ */
+int orte_children_start(struct orte_child *const *children, const struct orte_exec *execs,
+                        size_t count)
+{
+    struct birth *births = calloc(count, sizeof *births);
+    if (!births)
+        return opal_fail_memory();
+    int status = OPAL_OK;
+    for (size_t i = 0; i < count && !status; i++) {
+        births[i].exec = &execs[i];
+        status = execs[i].cpus ? convert_cpus(execs[i].cpus, &births[i]) : OPAL_OK;
+    }
+    if (!status)
+        orte_crew_share(count, give_birth, births);
+    for (size_t i = count; i-- > 0;) { /* backwards, so that the first failure is explained */
+        int outcome = births[i].pid ? take_in(children[i], &births[i]) : OPAL_OK;
+        status = outcome ? outcome : status;
+        CPU_FREE(births[i].cpus);
+    }
+    free(births);
+    return status;
+}
+
 int orte_child_start(struct orte_child *child, const struct orte_exec *exec)
 {
-    struct birth birth = {exec};
-    int status = exec->cpus ? convert_cpus(exec->cpus, &birth) : OPAL_OK;
-    if (status)
-        return status;
-    pid_t pid = give_birth(&birth);
-    CPU_FREE(birth.cpus);
-    if (!birth.failed_step) {
-        child->pid = pid;
-        return orte_child_adopt(child);
-    }
-    orte_keeper_guard(pid, false);
-    bool lacks_interpreter = birth.failed_step == executing && birth.error == ENOENT &&
-                             *exec->path == '/' && !access(exec->path, F_OK);
-    opal_error_set("cannot %s %s: %s", birth.failed_step, exec->path,
-                   lacks_interpreter ? "its interpreter is missing, or its #! line ends with CRLF"
-                                     : strerror(birth.error));
-    if (birth.failed_step != executing)
-        return OPAL_ERR_SYSTEM;
-    return birth.error == ENOENT ? OPAL_ERR_NOT_FOUND : OPAL_ERR_DENIED;
+    return orte_children_start(&child, exec, 1);
 }
 
 void orte_child_kill(struct orte_child *child)
 {
     kill_and_reap(child->pid);
-    HASH_DEL(children, child);
+    HASH_DEL(living, child);
 }

@@ -55,6 +55,10 @@ struct orte_exec {
  */
 OPAL_MUST_CHECK int orte_child_start(struct orte_child *child, const struct orte_exec *exec);
 
+/* The same for several at once. The result is the first failure; those that failed have pid 0. */
+OPAL_MUST_CHECK int orte_children_start(struct orte_child *const *children,
+                                        const struct orte_exec *execs, size_t count);
+
 /* Call exited now for the children that have ended. */
 void orte_children_reap(void);
 

@@ -62,17 +62,6 @@ static bool matches(const char *const *patterns, const char *entry)
     return false;
 }
 
-static int put_entry(char ***env, const char *entry)
-{
-    const char *equals = strchr(entry, '=');
-    char *name = equals ? strndup(entry, (size_t)(equals - entry)) : NULL;
-    int status = !equals ? OPAL_OK
-                 : name  ? opal_env_set(env, name, "%s", equals + 1)
-                         : opal_fail_memory();
-    free(name);
-    return status;
-}
-
 /* Whether the job's environment was made on another node. */
 static bool is_from_afar(const struct orte_job *job)
 {
@@ -89,7 +78,7 @@ static int inherit(char *const *submitted, bool remote, char ***env)
             status = opal_strv_add(env, *entry);
     for (char **entry = environ; remote && *entry && !status; entry++)
         if (matches(host_specific, *entry) || matches(node_first, *entry))
-            status = put_entry(env, *entry);
+            status = opal_env_merge(env, (char *[]){*entry, NULL});
     return status;
 }
 
@@ -276,9 +265,8 @@ int orte_app_prepare(struct orte_job *job, uint32_t index)
     struct orte_app *app = &job->local.apps[index];
     bool remote = is_from_afar(job);
     int status = inherit(job->spec->env, remote, &app->env);
-    for (char **entry = spec->env; entry && *entry && !status; entry++)
-        status = put_entry(&app->env, *entry);
-    if (status || (status = choose_directory(job->spec->cwd, spec->wdir, remote, app)) ||
+    if (status || (status = opal_env_merge(&app->env, spec->env)) ||
+        (status = choose_directory(job->spec->cwd, spec->wdir, remote, app)) ||
         (status = find_program(spec, app)))
         return status;
     return describe_job(job, index, app);

@@ -125,8 +125,7 @@ int orte_hnp_advertise(void)
         free(text);
     }
     free(path);
-    orte_session_sweep(NULL, NULL);
-    return status;
+    return status ? status : orte_session_sweep(NULL, NULL);
 }
 
 void orte_hnp_stop(void)

@@ -13,7 +13,7 @@
 
 enum { PID_LIMIT = 1 << 22, WORD_BITS = 64 }; /* the kernel's PID_MAX_LIMIT */
 
-static uint64_t *guarded;
+static _Atomic uint64_t *guarded;
 static int lifeline = -1;
 
 _Noreturn static void keep(int daemon)

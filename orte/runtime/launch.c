@@ -14,8 +14,9 @@
 #include <unistd.h>
 
 enum {
-    RANKS_PER_TURN = 64, /* then signals and messages get their turn */
+    RANKS_PER_TURN = 8, /* start together; then signals and messages get their turn */
     DESCRIPTORS_PER_RANK = 4,
+    DESCRIPTORS_PER_START = 3, /* more, until the rank has its own */
     SPARE_DESCRIPTORS = 32,
 };
 
@@ -75,9 +76,10 @@ static int prepare_ranks(struct orte_job *job)
     size_t ranks = orte_map_node_size(job->map, orte_daemon.name.vpid);
     if (!ranks)
         return OPAL_OK;
+    size_t spare = OPAL_MIN(ranks, RANKS_PER_TURN) * DESCRIPTORS_PER_START + SPARE_DESCRIPTORS;
     ranks += node_ranks ? (size_t)hwloc_bitmap_weight(node_ranks) : 0;
     int status;
-    if ((status = orte_check_descriptors(ranks * DESCRIPTORS_PER_RANK + SPARE_DESCRIPTORS)) ||
+    if ((status = orte_check_descriptors(ranks * DESCRIPTORS_PER_RANK + spare)) ||
         (status = orte_bindings_create(job->spec, job->map, orte_daemon.name.vpid,
                                        orte_machine_local(), &local->bindings)) ||
         (status = create_procs(job)))
@@ -119,43 +121,60 @@ static char **overlay(char *const *shared, char *const *own)
     return env;
 }
 
-static int execute(struct orte_proc *proc, const struct orte_pmi_rank *extras)
+/* extras and exec are for release_exec(), whatever the outcome. */
+static int prepare_exec(struct orte_proc *proc, struct orte_pmi_rank *extras,
+                        struct orte_exec *exec)
 {
     const struct orte_job *job = proc->job;
     const struct orte_app *app = &job->local.apps[proc->app];
     const struct orte_machine *machine = job->local.bindings->machine;
     hwloc_bitmap_t cpus = job->local.bindings->cpus[proc->local_rank];
-    char **env = overlay(app->env, extras->env);
-    struct orte_exec exec = {
+    *extras = (struct orte_pmi_rank){.fd = -1};
+    *exec = (struct orte_exec){
         .path = app->path,
         .argv = job->spec->apps[proc->app].argv,
-        .env = env,
         .directory = app->directory,
-        .extra_fd = extras->fd,
+        .stdio = {-1, -1, -1},
         .file_modes = job->spec->submitter.file_modes,
         .cpus = cpus && hwloc_topology_is_thissystem(machine->topology) ? cpus : NULL,
     };
-    int status = env ? orte_iof_stdio_create(proc->name, exec.stdio) : opal_fail_memory();
-    if (!status) {
-        status = orte_child_start(&proc->child, &exec);
-        orte_iof_stdio_release(exec.stdio);
-    }
-    free(env);
-    return status;
+    int status = orte_proc_environment(proc, &extras->env);
+    if (status || (status = orte_pmi_prepare_rank(proc, extras)))
+        return status;
+    exec->extra_fd = extras->fd;
+    exec->env = overlay(app->env, extras->env);
+    return exec->env ? orte_iof_stdio_create(proc->name, exec->stdio) : opal_fail_memory();
 }
 
-static int start_rank(struct orte_proc *proc)
+static void release_exec(struct orte_pmi_rank *extras, struct orte_exec *exec)
 {
-    struct orte_pmi_rank extras = {.fd = -1};
-    int status;
-    if (!(status = orte_proc_environment(proc, &extras.env)) &&
-        !(status = orte_pmi_prepare_rank(proc, &extras)) && !(status = execute(proc, &extras))) {
-        proc->state = ORTE_PROC_STARTED;
-        proc->job->local.running++;
+    orte_iof_stdio_release(exec->stdio);
+    free((void *)exec->env);
+    if (extras->fd >= 0)
+        close(extras->fd);
+    opal_strv_free(extras->env);
+}
+
+static int start_ranks(struct orte_proc *procs, uint32_t count)
+{
+    struct orte_pmi_rank extras[RANKS_PER_TURN];
+    struct orte_exec execs[RANKS_PER_TURN] = {0};
+    struct orte_child *children[RANKS_PER_TURN] = {0};
+    uint32_t prepared = 0;
+    int status = OPAL_OK;
+    for (; prepared < count && !status; prepared++) {
+        children[prepared] = &procs[prepared].child;
+        status = prepare_exec(&procs[prepared], &extras[prepared], &execs[prepared]);
     }
-    if (extras.fd >= 0)
-        close(extras.fd);
-    opal_strv_free(extras.env);
+    if (!status)
+        status = orte_children_start(children, execs, count);
+    for (uint32_t i = 0; i < prepared; i++) {
+        release_exec(&extras[i], &execs[i]);
+        if (procs[i].child.pid) {
+            procs[i].state = ORTE_PROC_STARTED;
+            procs[i].job->local.running++;
+        }
+    }
     return status;
 }
 
@@ -178,11 +197,12 @@ static void start_some(evutil_socket_t fd, short what, void *arg)
 {
     struct orte_job *job = arg;
     struct orte_job_local *local = &job->local;
-    uint32_t end = OPAL_MIN(local->next_to_start + RANKS_PER_TURN, local->count);
-    int status = OPAL_OK;
-    while (local->next_to_start < end && !local->killing && !status)
-        status = start_rank(&local->procs[local->next_to_start++]);
-    if (status || local->killing || end == local->count)
+    uint32_t most = job->spec->debugged ? 1 : RANKS_PER_TURN; /* gdb follows one vfork at a time */
+    uint32_t count = OPAL_MIN(local->count - local->next_to_start, most);
+    int status = count && !local->killing ? start_ranks(&local->procs[local->next_to_start], count)
+                                          : OPAL_OK;
+    local->next_to_start += count;
+    if (status || local->killing || local->next_to_start == local->count)
         end_launch(job, status);
     else
         evtimer_add(local->starter, &(struct timeval){0});

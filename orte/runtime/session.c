@@ -132,27 +132,41 @@ static bool is_job_directory(const char *name)
     return job == name + 16 && *job++ == '.' && *job && !job[strspn(job, "0123456789")];
 }
 
-void orte_session_sweep(void (*visit)(const char *path, bool alive, void *arg), void *arg)
+static int sweep_job(const char *top, const char *name,
+                     void (*visit)(const char *path, bool alive, void *arg), void *arg)
+{
+    char *path;
+    if (asprintf(&path, "%s/%s", top, name) < 0)
+        return opal_fail_memory();
+    int status = OPAL_OK, fd = open(path, OPEN_DIRECTORY);
+    if (fd >= 0) {
+        bool alive = !remove_unless_held(path, fd);
+        close(fd);
+        if (visit)
+            visit(path, alive, arg);
+    } else if (errno == EMFILE || errno == ENFILE) {
+        status = opal_fail_errno("cannot open %s", path);
+    }
+    free(path);
+    return status;
+}
+
+int orte_session_sweep(void (*visit)(const char *path, bool alive, void *arg), void *arg)
 {
     char *top = NULL;
-    int fd = -1;
-    DIR *list = orte_session_top(&top) || open_top(top, &fd) ? NULL : fdopendir(fd);
-    for (const struct dirent *entry; list && (entry = readdir(list));) {
-        char *path;
-        if (!is_job_directory(entry->d_name) || asprintf(&path, "%s/%s", top, entry->d_name) < 0)
-            continue;
-        int job = openat(fd, entry->d_name, OPEN_DIRECTORY);
-        if (job >= 0) {
-            bool alive = !remove_unless_held(path, job);
-            close(job);
-            if (visit)
-                visit(path, alive, arg);
-        }
-        free(path);
+    int fd = -1, status = orte_session_top(&top);
+    DIR *list = status || (status = open_top(top, &fd)) ? NULL : fdopendir(fd);
+    if (!status && !list) {
+        close(fd);
+        status = opal_fail_memory();
     }
+    for (const struct dirent *entry; !status && (entry = readdir(list));)
+        if (is_job_directory(entry->d_name))
+            status = sweep_job(top, entry->d_name, visit, arg);
     if (list) {
         closedir(list);
         rmdir(top);
     }
     free(top);
+    return status == OPAL_ERR_NOT_FOUND ? OPAL_OK : status;
 }

@@ -27,4 +27,5 @@ OPAL_MUST_CHECK int orte_session_open(struct orte_session *session, struct opal_
 void orte_session_close(struct orte_session *session);
 
 /* Remove what dead processes left, and call visit, unless NULL, for each job directory. */
-void orte_session_sweep(void (*visit)(const char *path, bool alive, void *arg), void *arg);
+OPAL_MUST_CHECK int orte_session_sweep(void (*visit)(const char *path, bool alive, void *arg),
+                                       void *arg);

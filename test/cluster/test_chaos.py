@@ -20,9 +20,10 @@ def test_random_strikes():
     def run_share(first):
         with cluster_of(3) as nodes:
             return nodes.run(sys.executable, SOURCE / "test/cluster/chaos.py", program,
-                             *range(first, RUNS, CLUSTERS), limit=LIMIT).stdout
+                             *range(first, RUNS, CLUSTERS), limit=LIMIT, status=None)
 
     with ThreadPoolExecutor(CLUSTERS) as pool:
-        log = "".join(pool.map(run_share, range(CLUSTERS)))
-    print(log)
+        shares = list(pool.map(run_share, range(CLUSTERS)))
+    print(log := "".join(share.stdout for share in shares))
+    assert not (faults := "".join(share.stderr for share in shares)), faults
     assert log.count(": status ") == RUNS

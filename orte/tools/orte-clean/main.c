@@ -27,9 +27,9 @@ static void report(const char *path, bool alive, void *arg)
 static int run(void)
 {
     fputs(command_json ? "{\"directories\":[" : "", stdout);
-    orte_session_sweep(report, &(bool){false});
+    int status = orte_session_sweep(report, &(bool){false});
     fputs(command_json ? "]}\n" : "", stdout);
-    return OPAL_OK;
+    return status;
 }
 
 static const struct command_option options[] = {

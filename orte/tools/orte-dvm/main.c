@@ -86,15 +86,15 @@ static int open_log(char *path, size_t size)
     return OPAL_OK;
 }
 
-/* It lets go of the caller's streams first, so that no daemon inherits them. */
+/* It keeps the caller's stderr until it has a log, for the words of a start that fails. */
 static int run_behind(const struct orte_cmdline *cmdline, int parent)
 {
     int null = open("/dev/null", O_RDWR);
     struct news news = {0};
 
     setsid();
-    for (int fd = 0; fd < 3; fd++)
-        dup2(null, fd);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
     close(null);
     news.status = start(cmdline);
     if (news.status == OPAL_OK)

@@ -24,8 +24,8 @@ static void on_signal(int signal)
 static int serve_node(void)
 {
     int status;
+    orte_signals_watch(on_signal);
     if (!(status = orte_plm_join()) && !(status = orte_daemon_serve())) {
-        orte_signals_watch(on_signal);
         if ((status = orte_plm_launch())) {
             opal_error_set("on %s: %s", orte_daemon_host(), opal_error_text());
             orte_plm_report(orte_daemon.name.vpid);

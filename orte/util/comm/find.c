@@ -57,10 +57,13 @@ int orte_util_comm_find_hnps(struct orte_util_hnp_info **hnps, uint32_t *count)
 {
     struct opal_dss *found = opal_dss_create();
 
-    orte_session_sweep(add_hnp, found);
+    int status = orte_session_sweep(add_hnp, found);
+    if (status) {
+        opal_dss_destroy(found);
+        return status;
+    }
     opal_dss_rewind(found);
-    int status =
-        orte_util_unpack_list(found, orte_util_hnp_codec, sizeof **hnps, (void **)hnps, count);
+    status = orte_util_unpack_list(found, orte_util_hnp_codec, sizeof **hnps, (void **)hnps, count);
     if (status == OPAL_OK)
         qsort(*hnps, *count, sizeof **hnps, by_pid);
     return status;

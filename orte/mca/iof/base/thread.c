@@ -178,14 +178,19 @@ static void finish_batch(struct orte_iof_writer *writer, int status)
     eventfd_write(writer->finished_fd, 1);
 }
 
+static void store_batch(struct orte_iof_writer *writer)
+{
+    const struct batch *batch = &writer->batches[!writer->filling];
+
+    finish_batch(writer, writer->store->put(writer->store, batch->bytes, batch->size));
+}
+
 static void *writer_run(void *arg)
 {
     struct orte_iof_writer *writer = arg;
 
-    while (TEMP_FAILURE_RETRY(sem_wait(&writer->work)) == 0 && !writer->stop) {
-        const struct batch *batch = &writer->batches[!writer->filling];
-        finish_batch(writer, writer->store->put(writer->store, batch->bytes, batch->size));
-    }
+    while (TEMP_FAILURE_RETRY(sem_wait(&writer->work)) == 0 && !writer->stop)
+        store_batch(writer);
     writer_leave(writer);
     return NULL;
 }
@@ -266,23 +271,22 @@ FILE *orte_iof_writer_batch(const struct orte_iof_writer *writer)
 bool orte_iof_writer_start(struct orte_iof_writer *writer)
 {
     FILE *batch = orte_iof_writer_batch(writer);
-    int status = OPAL_OK;
 
     if (writer->busy)
         return false;
     writer->busy = true;
     writer->filling = !writer->filling;
+    if (!writer->has_thread && start_thread(&writer->thread, writer_run, writer) == OPAL_OK) {
+        writer->has_thread = true;
+        writer->users++;
+    }
     if (fflush(batch) != 0 || ferror(batch)) {
         errno = ENOMEM;
-        status = opal_fail_errno("cannot hold output");
-    } else if (!writer->has_thread) {
-        status = start_thread(&writer->thread, writer_run, writer);
-        writer->has_thread = status == OPAL_OK;
-        writer->users += writer->has_thread;
-    }
-    if (status)
-        finish_batch(writer, status);
-    else
+        finish_batch(writer, opal_fail_errno("cannot hold output"));
+    } else if (writer->has_thread) {
         sem_post(&writer->work);
+    } else { /* better that the loop waits than that the report of too many processes is lost */
+        store_batch(writer);
+    }
     return true;
 }

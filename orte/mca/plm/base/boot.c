@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* If the network fails just after the login, standard input neither brings anything nor ends. */
+enum { BOOT_SECONDS = 60 };
 
 struct boot {
     uint8_t key[ORTE_RML_KEY_SIZE];
@@ -125,7 +129,9 @@ static int obey(const struct boot *boot)
 int orte_plm_join(void)
 {
     struct opal_dss *dss;
+    alarm(BOOT_SECONDS);
     int status = orte_boot_read(&dss);
+    alarm(0);
     if (status)
         return status;
     struct boot boot = {0};

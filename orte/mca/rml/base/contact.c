@@ -6,6 +6,7 @@
 #include "orte/mca/rml/base/base.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,9 @@ struct transport {
 
 struct acceptor {
     struct event *ready, *pause;
+    int listener;
+    int spare; /* a descriptor to give up when there is no other, or -1 */
+    bool warned;
     void (*accepted)(int fd);
     struct acceptor *next;
 };
@@ -84,13 +88,28 @@ int orte_rml_admit(const struct orte_rml_component *component, struct opal_name 
     return transport && transport->admit ? transport->admit(peer, pid) : OPAL_OK;
 }
 
-/* Without descriptors the socket stays readable, so stop looking at it for a moment. */
+/* A caller that was left in the queue would wait for ever. */
+static void turn_away(struct acceptor *acceptor)
+{
+    if (!acceptor->warned)
+        opal_warn("cannot take a connection: too many open files (see ulimit -Hn)");
+    acceptor->warned = true;
+    close(acceptor->spare);
+    int fd = accept4(acceptor->listener, NULL, NULL, SOCK_CLOEXEC);
+    if (fd >= 0)
+        close(fd);
+    acceptor->spare = fcntl(acceptor->listener, F_DUPFD_CLOEXEC, 0);
+}
+
+/* After other failures the socket stays readable, so stop looking at it for a moment. */
 static void on_connection(evutil_socket_t listener, short what, void *arg)
 {
     struct acceptor *acceptor = arg;
     int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd >= 0) {
         acceptor->accepted(fd);
+    } else if (errno == EMFILE && acceptor->spare >= 0) {
+        turn_away(acceptor);
     } else if (errno != EAGAIN && errno != ECONNABORTED) {
         event_del(acceptor->ready);
         evtimer_add(acceptor->pause, &(struct timeval){.tv_usec = 100000});
@@ -100,33 +119,46 @@ static void on_connection(evutil_socket_t listener, short what, void *arg)
 static void on_pause_over(evutil_socket_t fd, short what, void *arg)
 {
     struct acceptor *acceptor = arg;
+    if (acceptor->spare < 0)
+        acceptor->spare = fcntl(acceptor->listener, F_DUPFD_CLOEXEC, 0);
     event_add(acceptor->ready, NULL);
 }
 
-static void acceptor_destroy(struct acceptor *acceptor, int fd)
+static void acceptor_destroy(struct acceptor *acceptor)
 {
-    if (acceptor && acceptor->ready)
+    LL_DELETE(acceptors, acceptor);
+    if (acceptor->ready)
         event_free(acceptor->ready);
-    if (acceptor && acceptor->pause)
+    if (acceptor->pause)
         event_free(acceptor->pause);
+    if (acceptor->spare >= 0)
+        close(acceptor->spare);
+    close(acceptor->listener);
     free(acceptor);
-    close(fd);
 }
 
 int orte_rml_accept_from(int fd, void (*accepted)(int fd))
 {
     struct event_base *base = opal_loop_base();
-    struct acceptor *acceptor = calloc(1, sizeof *acceptor);
-    if (!acceptor ||
-        !(acceptor->ready = event_new(base, fd, EV_READ | EV_PERSIST, on_connection, acceptor)) ||
-        !(acceptor->pause = evtimer_new(base, on_pause_over, acceptor)) ||
-        event_add(acceptor->ready, NULL)) {
-        acceptor_destroy(acceptor, fd);
+    struct acceptor *acceptor = malloc(sizeof *acceptor);
+    if (!acceptor) {
+        close(fd);
         return opal_fail_memory();
     }
-    acceptor->accepted = accepted;
+    *acceptor = (struct acceptor){
+        .ready = event_new(base, fd, EV_READ | EV_PERSIST, on_connection, acceptor),
+        .pause = evtimer_new(base, on_pause_over, acceptor),
+        .listener = fd,
+        .spare = fcntl(fd, F_DUPFD_CLOEXEC, 0),
+        .accepted = accepted,
+    };
     LL_PREPEND(acceptors, acceptor);
-    return OPAL_OK;
+    if (acceptor->spare >= 0 && acceptor->ready && acceptor->pause &&
+        !event_add(acceptor->ready, NULL))
+        return OPAL_OK;
+    int status = opal_fail_errno("cannot listen for connections");
+    acceptor_destroy(acceptor);
+    return status;
 }
 
 char *orte_rml_get_contact_info(const char *transport)
@@ -230,11 +262,8 @@ void orte_rml_contacts_close(void)
 {
     while (contacts)
         orte_rml_forget_contact(contacts->peer);
-    while (acceptors) {
-        struct acceptor *acceptor = acceptors;
-        acceptors = acceptor->next;
-        acceptor_destroy(acceptor, event_get_fd(acceptor->ready));
-    }
+    while (acceptors)
+        acceptor_destroy(acceptors);
     while (transports) {
         struct transport *transport = transports;
         transports = transport->next;
