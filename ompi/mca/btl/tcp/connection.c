@@ -6,6 +6,8 @@
 
 #include <errno.h>
 #include <linux/sockios.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
@@ -23,9 +25,18 @@ struct connection *tcp_find(struct opal_name name)
     return connection;
 }
 
+/* Within one machine no network is congested, so pacing, as by BBR, only adds timers. */
+static void tune_if_local(int fd)
+{
+    struct opal_net_address near = opal_net_local_address(fd), far = opal_net_remote_address(fd);
+    if (memcmp(near.ip, far.ip, sizeof near.ip) == 0)
+        setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
+}
+
 struct connection *tcp_establish(struct opal_name name, int fd)
 {
     opal_net_tune(fd, tcp.silence_timeout);
+    tune_if_local(fd);
     struct connection *connection = malloc(sizeof *connection);
     if (connection) {
         *connection = (struct connection){.fd = fd, .name = name, .next = tcp.connections};

@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 
 enum {
-    BATCH = 16 << 10, /* read before it is known where it belongs, and then copied */
-    UNPACKING_ROOM = 64 << 10,
+    BATCH = 64 << 10,      /* read before it is known where it belongs, and then copied */
+    LATER_BATCH = 2 << 10, /* after a long payload, as another may well follow */
     MOST_EVENTS = 32,
     HOT_TURNS = 8, /* in all but one of these, the next message is expected from the last sender */
 };
@@ -19,10 +19,9 @@ static ssize_t read_some(struct connection *connection, char *batch, size_t *in_
     const struct ompi_cursor *incoming = &connection->peer->incoming;
     *in_place = 0;
     if (!connection->reader.in_payload || incoming->type)
-        return recv(connection->fd, batch, connection->reader.in_payload ? UNPACKING_ROOM : BATCH,
-                    0);
+        return recv(connection->fd, batch, BATCH, 0);
     struct iovec parts[] = {{ompi_cursor_run(incoming), ompi_cursor_left(incoming)},
-                            {batch, BATCH}};
+                            {batch, LATER_BATCH}};
     ssize_t got = recvmsg(connection->fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, 0);
     *in_place = OPAL_MIN((size_t)OPAL_MAX(got, 0), parts[0].iov_len);
     return got;
@@ -30,7 +29,7 @@ static ssize_t read_some(struct connection *connection, char *batch, size_t *in_
 
 static bool receive(struct connection *connection)
 {
-    static char batch[UNPACKING_ROOM];
+    static char batch[BATCH];
     if (connection->fd < 0)
         return false;
     if (!connection->peer && !(connection->peer = ompi_peer_find(connection->name)))
