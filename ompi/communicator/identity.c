@@ -36,6 +36,15 @@ uint64_t ompi_id_invent(void)
     return ompi_id_mix_name(++count, ompi_rte.name);
 }
 
+int ompi_comm_shared_step(bool alone, int status)
+{
+    if (alone || (status != OPAL_ERR_NO_MEMORY && status != MPI_ERR_NO_MEM))
+        return status;
+    opal_error_set("%s: out of memory, while other processes wait for this one (MPI_ERR_NO_MEM)",
+                   ompi_current_call);
+    ompi_rte_abort(MPI_ERR_NO_MEM, opal_error_text());
+}
+
 /* Pass rank 0's identity down a binomial tree. A broadcast would set up the collectives' state,
  * which a meeting neither needs nor may have twice under one identity.
  */
@@ -58,13 +67,13 @@ static int spread_id(struct ompi_comm *meeting, uint64_t *id)
 
 int ompi_comm_make_agreed(struct ompi_comm_plan plan, struct ompi_comm **comm)
 {
-    struct ompi_comm *meeting;
+    struct ompi_comm *meeting = NULL;
     plan.id = ompi_id_mix_group(plan.id, plan.group);
     int status = ompi_comm_make(plan, &meeting);
-    if (status)
-        return status;
     plan.id = ompi_id_invent();
-    status = spread_id(meeting, &plan.id);
+    if (!status)
+        status = spread_id(meeting, &plan.id);
     ompi_comm_release(meeting);
-    return status ? status : ompi_comm_make(plan, comm);
+    return status ? ompi_comm_shared_step(plan.group->size == 1, status)
+                  : ompi_comm_make(plan, comm);
 }

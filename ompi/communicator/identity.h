@@ -57,6 +57,17 @@ static inline struct ompi_comm_plan ompi_comm_child(const struct ompi_comm *pare
 /* Takes its own references, and sends nothing. Fails if a live communicator has the identity. */
 OPAL_MUST_CHECK int ompi_comm_make(struct ompi_comm_plan plan, struct ompi_comm **comm);
 
+static inline bool ompi_comm_is_solitary(const struct ompi_comm *comm)
+{
+    return comm->size == 1 && !ompi_comm_is_inter(comm);
+}
+
+/* For the status of a step whose failure leaves the other processes of a call waiting, unless there
+ * are none. Lack of memory is no fault of the program's, and strikes one process alone, which could
+ * not even tell the others. So it ends the job, whatever the error handler.
+ */
+int ompi_comm_shared_step(bool alone, int status);
+
 /* For a call that is collective over plan.group alone. Its members meet under plan.id, which may
  * have served before, and learn there the identity of the result.
  */

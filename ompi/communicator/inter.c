@@ -89,7 +89,7 @@ int ompi_intercomm_create_from_groups(struct ompi_group *group, int leader,
     if (!status)
         status = ompi_comm_create_from_group(group, tag, NULL, handler, &local);
     if (status)
-        return status;
+        return ompi_comm_shared_step(false, status);
 
     struct ompi_link link = {swap};
     if (group->rank == leader) {
@@ -110,7 +110,7 @@ int ompi_intercomm_merge(struct ompi_comm *inter, bool high, struct ompi_comm **
     int own = high, other;
     int status = ompi_allreduce(&own, &other, 1, MPI_INT, MPI_MAX, inter, OMPI_BLOCKING);
     if (status)
-        return status;
+        return ompi_comm_shared_step(false, status);
     struct ompi_group *local = inter->group, *remote = inter->peer_group, *both;
     if (own == other)
         high = comes_first(ompi_group_name(remote, 0), ompi_group_name(local, 0));

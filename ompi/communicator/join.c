@@ -89,7 +89,7 @@ static int trade_groups(const struct ompi_side *side, uint64_t *id, struct ompi_
                   : ompi_bcast(id, sizeof *id, MPI_BYTE, side->leader, side->local, OMPI_BLOCKING);
 }
 
-int ompi_side_join(const struct ompi_side *side, struct ompi_comm **inter)
+static int join(const struct ompi_side *side, struct ompi_comm **inter)
 {
     struct ompi_group *group = side->local->group, *remote = NULL;
     uint64_t id;
@@ -105,4 +105,9 @@ int ompi_side_join(const struct ompi_side *side, struct ompi_comm **inter)
     if ((status = ompi_strangers_introduce(side, *inter)))
         ompi_comm_release(*inter);
     return status;
+}
+
+int ompi_side_join(const struct ompi_side *side, struct ompi_comm **inter)
+{
+    return ompi_comm_shared_step(false, join(side, inter));
 }

@@ -134,6 +134,7 @@ static int split_unguided(struct ompi_comm *comm, struct ompi_info *hints, struc
     }
     if (!status)
         status = find_highest(comm, bounds);
+    status = ompi_comm_shared_step(ompi_comm_is_solitary(comm), status);
     size_t level = 0;
     while (!status && level < LEVEL_COUNT && bounds[level] == -bounds[LEVEL_COUNT + level])
         level++;
@@ -152,9 +153,12 @@ int ompi_comm_split_type(struct ompi_comm *comm, int type, int key, struct ompi_
                          struct ompi_comm **part)
 {
     int64_t colour;
-    int status = choose_colour(comm, type, hints, &colour);
+    bool alone = ompi_comm_is_solitary(comm);
+    int status = ompi_comm_shared_step(alone, choose_colour(comm, type, hints, &colour));
     if (!status)
         status = ompi_comm_split_wide(comm, colour, key, part);
+    if (type == MPI_COMM_TYPE_HW_UNGUIDED)
+        status = ompi_comm_shared_step(alone, status);
     if (!status && *part && type == MPI_COMM_TYPE_HW_UNGUIDED) {
         struct ompi_comm *willing = *part;
         *part = NULL;

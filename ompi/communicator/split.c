@@ -37,18 +37,13 @@ static int group_of_colour(const struct ompi_group *from, struct choice *choices
     return ompi_group_build(&builder, from->session, group);
 }
 
-/* Those of comm's peers that have this process's colour. Leaves *group alone if it has none. */
-static int find_alike(struct ompi_comm *comm, struct choice own, struct ompi_group **group)
+/* The choices of comm's peers, to free. */
+static int gather_choices(struct ompi_comm *comm, struct choice own, struct choice **choices)
 {
-    struct choice *choices = reallocarray(NULL, comm->peer_count, sizeof *choices);
-    if (!choices)
+    if (!(*choices = reallocarray(NULL, comm->peer_count, sizeof own)))
         return opal_fail_memory();
-    int status = ompi_allgather(&own, sizeof own, MPI_BYTE, choices, sizeof own, MPI_BYTE, comm,
-                                OMPI_BLOCKING);
-    if (!status && own.colour >= 0)
-        status = group_of_colour(comm->peer_group, choices, own.colour, group);
-    free(choices);
-    return status;
+    return ompi_allgather(&own, sizeof own, MPI_BYTE, *choices, sizeof own, MPI_BYTE, comm,
+                          OMPI_BLOCKING);
 }
 
 int ompi_comm_split_wide(struct ompi_comm *comm, int64_t colour, int key, struct ompi_comm **part)
@@ -57,12 +52,20 @@ int ompi_comm_split_wide(struct ompi_comm *comm, int64_t colour, int key, struct
     struct ompi_comm_plan plan =
         ompi_comm_child(comm, ompi_id_mix(ompi_id_next(comm), colour), NULL, NULL);
     bool inter = ompi_comm_is_inter(comm);
-    int status = find_alike(inter ? comm->local : comm, own, &plan.group);
+    struct choice *ours, *theirs = NULL;
+    int status = gather_choices(inter ? comm->local : comm, own, &ours);
     if (!status && inter)
-        status = find_alike(comm, own, &plan.remote);
+        status = gather_choices(comm, own, &theirs);
+    status = ompi_comm_shared_step(ompi_comm_is_solitary(comm), status);
+    if (!status && colour >= 0)
+        status = group_of_colour(comm->group, ours, colour, &plan.group);
+    if (!status && colour >= 0 && inter)
+        status = group_of_colour(comm->peer_group, theirs, colour, &plan.remote);
     *part = NULL;
     if (!status && plan.group && plan.remote != &ompi_group_empty)
         status = ompi_comm_make(plan, part);
+    free(ours);
+    free(theirs);
     ompi_group_release(plan.group);
     ompi_group_release(plan.remote);
     return status;

@@ -37,6 +37,9 @@ enum ompi_format {
     OMPI_FORMAT_COUNT,
 };
 
+/* Resizing sets both, and the markers MPI_LB and MPI_UB one each. */
+enum ompi_bound { OMPI_LOWER_BOUND = 1, OMPI_UPPER_BOUND = 2 };
+
 struct ompi_datatype {
     struct ompi_object object;
     MPI_Datatype handle;
@@ -46,8 +49,8 @@ struct ompi_datatype {
     bool dense; /* any count of elements is one run of bytes in order, which starts at true_lb */
     bool committed;
     bool predefined;
-    bool resized; /* it, or a type in it, has explicit bounds */
-    int refs;     /* not kept for predefined types */
+    uint8_t bounds; /* the ompi_bound bits of those that are explicit in it, or in a type in it */
+    int refs;       /* not kept for predefined types */
 
     /* The predefined type that all its data is of, or NULL. A pair counts as one type. */
     MPI_Datatype basic;

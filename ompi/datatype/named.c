@@ -85,6 +85,8 @@ static_assert(sizeof(long) == 8 && sizeof(MPI_Aint) == 8, "the formats below are
     X(MPI_2DOUBLE_PRECISION, MPI_DOUBLE_PRECISION, double, MPI_DOUBLE_PRECISION, double, 16) \
     X(MPI_2INTEGER, MPI_INTEGER, int32_t, MPI_INTEGER, int32_t, 8)
 
+#define MARKERS(X) X(MPI_LB, LOWER) X(MPI_UB, UPPER)
+
 #define OMPI_FORMAT_CHAR (CHAR_MIN < 0 ? OMPI_FORMAT_I8 : OMPI_FORMAT_U8)
 
 #define DEFINE_SCALAR(name, T, parts, external, family_, format_) \
@@ -133,8 +135,16 @@ static const struct ompi_loop short_int[] = {
         .family = OMPI_FAMILY_PAIR,                                \
     },
 
-struct ompi_datatype ompi_named_types[OMPI_DATATYPE_SLOTS] = {SCALAR_TYPES(DEFINE_SCALAR)
-                                                                  PAIR_TYPES(DEFINE_PAIR)};
+#define DEFINE_MARKER(name, bound)                  \
+    [SLOT(name)] = {.handle = (name),               \
+                    .dense = true,                  \
+                    .committed = true,              \
+                    .predefined = true,             \
+                    .bounds = OMPI_##bound##_BOUND, \
+                    .alignment = 1},
+
+struct ompi_datatype ompi_named_types[OMPI_DATATYPE_SLOTS] = {
+    SCALAR_TYPES(DEFINE_SCALAR) PAIR_TYPES(DEFINE_PAIR) MARKERS(DEFINE_MARKER)};
 
 struct ompi_datatype *const ompi_byte = &ompi_named_types[SLOT(MPI_BYTE)];
 
@@ -142,7 +152,8 @@ struct ompi_datatype *const ompi_byte = &ompi_named_types[SLOT(MPI_BYTE)];
 static const struct {
     MPI_Datatype handle;
     char text[32];
-} names[] = {DEFINE_NAME(MPI_DATATYPE_NULL) SCALAR_TYPES(DEFINE_NAME) PAIR_TYPES(DEFINE_NAME)};
+} names[] = {DEFINE_NAME(MPI_DATATYPE_NULL) SCALAR_TYPES(DEFINE_NAME) PAIR_TYPES(DEFINE_NAME)
+                 MARKERS(DEFINE_NAME)};
 
 #define DEFINE_MEMBERS(name, value, V, index, ...) {name, value, index},
 static const struct ompi_pair pairs[] = {PAIR_TYPES(DEFINE_MEMBERS)};

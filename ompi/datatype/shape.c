@@ -52,7 +52,7 @@ struct ompi_shape ompi_shape_of(const struct ompi_datatype *type)
         .ub = type->lb + type->extent,
         .true_lb = type->true_lb,
         .true_ub = type->true_lb + type->true_extent,
-        .resized = type->resized,
+        .bounds = type->bounds,
         .alignment = type->alignment,
         .basic = type->basic,
         .loop = type->loop,
@@ -84,11 +84,13 @@ static inline void repeat_loop(struct ompi_build *build, struct ompi_loop *loop,
     loop->stride = stride;
 }
 
-static void join_bounds(struct ompi_shape *whole, int64_t lb, int64_t ub)
+static void join_bounds(struct ompi_shape *whole, unsigned bounds, int64_t lb, int64_t ub)
 {
-    whole->lb = whole->resized ? OPAL_MIN(whole->lb, lb) : lb;
-    whole->ub = whole->resized ? OPAL_MAX(whole->ub, ub) : ub;
-    whole->resized = true;
+    if (bounds & OMPI_LOWER_BOUND)
+        whole->lb = whole->bounds & OMPI_LOWER_BOUND ? OPAL_MIN(whole->lb, lb) : lb;
+    if (bounds & OMPI_UPPER_BOUND)
+        whole->ub = whole->bounds & OMPI_UPPER_BOUND ? OPAL_MAX(whole->ub, ub) : ub;
+    whole->bounds |= bounds;
 }
 
 static void join_true_bounds(struct ompi_shape *whole, int64_t lb, int64_t ub)
@@ -103,13 +105,14 @@ static bool add_copies(struct ompi_build *build, struct ompi_shape *whole,
                        struct ompi_loop *loop)
 {
     int64_t count = copies->count;
-    if (!count || (!part->size && !part->resized))
+    if (!count || (!part->size && !part->bounds))
         return false;
     int64_t reach = ompi_build_product(build, count - 1, copies->stride);
     int64_t lowest = sum(build, copies->first, OPAL_MIN(reach, 0));
     int64_t highest = sum(build, copies->first, OPAL_MAX(reach, 0));
-    if (part->resized)
-        join_bounds(whole, sum(build, part->lb, lowest), sum(build, part->ub, highest));
+    if (part->bounds)
+        join_bounds(whole, part->bounds, sum(build, part->lb, lowest),
+                    sum(build, part->ub, highest));
     if (!part->size)
         return false;
 
@@ -142,7 +145,7 @@ void ompi_shape_resize(struct ompi_build *build, struct ompi_shape *shape, int64
 {
     shape->lb = lb;
     shape->ub = sum(build, lb, extent);
-    shape->resized = true;
+    shape->bounds = OMPI_LOWER_BOUND | OMPI_UPPER_BOUND;
 }
 
 struct ompi_shape_list ompi_shape_list_begin(struct ompi_build *build, int64_t capacity)
@@ -271,11 +274,24 @@ struct ompi_shape ompi_shape_of_runs(struct ompi_build *build, struct ompi_runs 
     return ompi_shape_list_end(build, &list);
 }
 
-/* Without explicit bounds, the extent is rounded up to the strictest alignment of the data. */
-static int64_t padded_ub(struct ompi_build *build, const struct ompi_shape *shape)
+static int64_t lb_of(const struct ompi_shape *shape)
 {
-    uint64_t extent = difference(build, shape->true_ub, shape->true_lb);
-    return shape->size ? sum(build, shape->true_ub, (int64_t)(-extent % shape->alignment)) : 0;
+    if (shape->bounds != OMPI_UPPER_BOUND)
+        return shape->bounds ? shape->lb : shape->true_lb;
+    return shape->size ? OPAL_MIN(shape->true_lb, shape->ub) : shape->ub;
+}
+
+/* Without an explicit upper bound, it is rounded up to the strictest alignment of the data. */
+static int64_t extent_of(struct ompi_build *build, const struct ompi_shape *shape, int64_t lb)
+{
+    if (shape->bounds & OMPI_UPPER_BOUND)
+        return difference(build, shape->ub, lb);
+    if (!shape->size || shape->true_ub < lb)
+        return 0;
+    int64_t extent = difference(build, shape->true_ub, lb);
+    extent = sum(build, extent, (int64_t)(-(uint64_t)extent % shape->alignment));
+    sum(build, lb, extent); /* the upper bound must fit too */
+    return extent;
 }
 
 int ompi_shape_finish(struct ompi_build *build, const struct ompi_shape *shape)
@@ -284,15 +300,14 @@ int ompi_shape_finish(struct ompi_build *build, const struct ompi_shape *shape)
     type->size = shape->size;
     type->elements = shape->elements;
     type->external_size = shape->external_size;
-    type->resized = shape->resized;
+    type->bounds = shape->bounds;
     type->alignment = OPAL_MAX(shape->alignment, 1);
     type->basic = shape->basic;
     type->loop = shape->loop;
     type->true_lb = shape->true_lb;
     type->true_extent = difference(build, shape->true_ub, shape->true_lb);
-    type->lb = shape->resized ? shape->lb : shape->true_lb;
-    type->extent =
-        difference(build, shape->resized ? shape->ub : padded_ub(build, shape), type->lb);
+    type->lb = lb_of(shape);
+    type->extent = extent_of(build, shape, type->lb);
     type->dense = !type->size || (ompi_loop_is_run(&type->loop) && type->extent == type->size);
 
     if (build->overflow)

@@ -10,10 +10,9 @@
 /* All zero is the empty typemap. */
 struct ompi_shape {
     int64_t size, elements, external_size;
-    int64_t lb, ub; /* its explicit bounds, if it is resized */
+    int64_t lb, ub; /* where they are explicit */
     int64_t true_lb, true_ub;
-    bool resized;
-    uint8_t alignment;
+    uint8_t bounds, alignment;
     MPI_Datatype basic;
     struct ompi_loop loop;
     const struct ompi_loop *stored; /* a lasting copy of loop, if there is one */

@@ -7,6 +7,7 @@
 #include "ompi/dpm/strangers.h"
 #include "ompi/mca/coll/coll.h"
 #include "ompi/runtime/rte.h"
+#include "opal/mca/base/param.h"
 #include "opal/util/clock.h"
 #include "opal/util/text.h"
 
@@ -15,25 +16,47 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int read_deadline(const struct ompi_info *hints, double *deadline)
+static double connect_timeout;
+
+static const struct opal_param params[] = {
+    OPAL_PARAM_TIME(
+        "mpi_connect_timeout", &connect_timeout, "1h",
+        "How long MPI_Comm_connect waits for the port's owner to accept; 0 is no limit"),
+    {0},
+};
+
+OPAL_PARAM_GROUP("mpi", params)
+
+static int read_deadline(enum ompi_port_role role, const struct ompi_info *hints, double *deadline)
 {
+    int status = opal_param_register(params);
+    if (status)
+        return status;
     const char *text = ompi_info_get(hints, "timeout");
-    double seconds = INFINITY;
+    double seconds = role == OMPI_PORT_CALLER && connect_timeout ? connect_timeout : INFINITY;
     if (text && opal_parse_time(text, &seconds))
         return opal_fail(MPI_ERR_INFO_VALUE, "timeout: %s", opal_error_text());
     *deadline = opal_now() + seconds;
     return OPAL_OK;
 }
 
-int ompi_comm_meet(int (*meet)(const char *, double, int *), const char *port,
-                   const struct ompi_info *hints, int root, struct ompi_comm *comm,
-                   struct ompi_comm **inter)
+static int reach(enum ompi_port_role role, const char *port, const struct ompi_info *hints, int *fd)
+{
+    if (!port)
+        return opal_fail(MPI_ERR_PORT, "port_name is a null pointer");
+    double deadline;
+    int status = read_deadline(role, hints, &deadline);
+    if (status)
+        return status;
+    return (role == OMPI_PORT_CALLER ? ompi_port_connect : ompi_port_accept)(port, deadline, fd);
+}
+
+int ompi_comm_meet(enum ompi_port_role role, const char *port, const struct ompi_info *hints,
+                   int root, struct ompi_comm *comm, struct ompi_comm **inter)
 {
     struct ompi_side side = {comm, root, ompi_socket_link(-1)};
-    double deadline;
-    if (comm->rank == root && !(side.link_status = read_deadline(hints, &deadline)))
-        side.link_status = port ? meet(port, deadline, &side.link.fd)
-                                : opal_fail(MPI_ERR_PORT, "port_name is a null pointer");
+    if (comm->rank == root)
+        side.link_status = reach(role, port, hints, &side.link.fd);
     int status = ompi_side_join(&side, inter);
     if (side.link.fd >= 0)
         close(side.link.fd);

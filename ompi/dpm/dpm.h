@@ -11,10 +11,10 @@ OPAL_MUST_CHECK int ompi_dpm_meet_parents(void);
 
 void ompi_dpm_close(void);
 
-/* meet is ompi_port_accept or ompi_port_connect. */
-int ompi_comm_meet(int (*meet)(const char *, double, int *), const char *port,
-                   const struct ompi_info *hints, int root, struct ompi_comm *comm,
-                   struct ompi_comm **inter);
+enum ompi_port_role { OMPI_PORT_OWNER, OMPI_PORT_CALLER };
+
+int ompi_comm_meet(enum ompi_port_role role, const char *port, const struct ompi_info *hints,
+                   int root, struct ompi_comm *comm, struct ompi_comm **inter);
 int ompi_comm_join(int fd, struct ompi_comm **inter);
 int ompi_comm_disconnect(struct ompi_comm *comm);
 

@@ -1,21 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "ompi/dpm/socket.h"
 
+#include "ompi/progress/outside.h"
 #include "opal/util/clock.h"
 
 #include <errno.h>
 #include <math.h>
 #include <sys/socket.h>
 
-/* The sockets end a pause at once, but a peer's message does not, so pauses start short. */
 bool ompi_socket_await(struct pollfd *fds, size_t count, double deadline)
 {
-    const long shortest = 100 * 1000L, longest = 20 * 1000 * 1000L;
-    struct timespec pause = {0};
+    double pause = 0;
     do {
-        pause.tv_nsec = ompi_progress() ? 0 : OPAL_MIN(2 * pause.tv_nsec + shortest, longest);
+        pause = ompi_serve_peers(pause);
         int depth = ompi_lock_suspend();
-        int ready = ppoll(fds, count, &pause, NULL);
+        int ready = ppoll(fds, count, &(struct timespec){.tv_nsec = (long)(pause * 1e9)}, NULL);
         ompi_lock_resume(depth);
         if (ready > 0)
             return true;

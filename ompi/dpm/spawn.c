@@ -21,7 +21,7 @@ int ompi_dpm_meet_parents(void)
         return OPAL_OK;
     struct ompi_comm *parent;
     int status =
-        ompi_comm_meet(ompi_port_connect, ompi_rte.parent_port, NULL, 0, ompi_comm_world, &parent);
+        ompi_comm_meet(OMPI_PORT_CALLER, ompi_rte.parent_port, NULL, 0, ompi_comm_world, &parent);
     if (status)
         return opal_fail(status, "cannot reach the parent job: %s", opal_error_text());
     ompi_comm_hand_out(parent);
@@ -114,7 +114,7 @@ int ompi_comm_spawn(int count, const char *const *commands, char **const *argvs,
         total += OPAL_MAX(maxprocs[i], 0);
     int status = ompi_bcast(&total, 1, MPI_INT64_T, root, comm, OMPI_BLOCKING);
     if (status)
-        return status;
+        return ompi_comm_shared_step(ompi_comm_is_solitary(comm), status);
 
     struct ompi_side side = {comm, root, ompi_socket_link(-1)};
     if (comm->rank == root)

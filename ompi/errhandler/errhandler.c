@@ -152,9 +152,11 @@ void ompi_errors_blame(const struct ompi_errors *errors)
     }
 }
 
-/* The function may never return, as when it throws an exception, so it runs without the lock. */
-static void call_function(const struct ompi_errhandler *handler, enum ompi_kind kind, void *handle,
-                          int code)
+/* The function may never return, as when it throws an exception, so it runs without the lock.
+ * It may change the code, which is the one that the call is to return.
+ */
+static int call_function(const struct ompi_errhandler *handler, enum ompi_kind kind, void *handle,
+                         int code)
 {
     void (*function)(void) = handler->function;
     MPI_Fint number = handler->is_fortran ? ompi_handle_to_int(handle) : 0;
@@ -170,6 +172,7 @@ static void call_function(const struct ompi_errhandler *handler, enum ompi_kind 
     else
         ((MPI_File_errhandler_function *)function)(&(MPI_File){handle}, &code);
     ompi_lock_resume(depth);
+    return code;
 }
 
 _Noreturn static void end_job(int code, const char *explanation)
@@ -188,7 +191,7 @@ _Noreturn static void end_job(int code, const char *explanation)
 }
 
 /* Give a code, which opal_error_text() explains, to the handler of the blamed object. */
-static void deliver(int code)
+static int deliver(int code)
 {
     char explanation[MPI_MAX_ERROR_STRING]; /* reading the parameter may replace the text */
     snprintf(explanation, sizeof explanation, "%s", opal_error_text());
@@ -196,9 +199,10 @@ static void deliver(int code)
     struct ompi_errhandler handler = *or_initial(errors.handler);
     ompi_errors_clear(&blamed);
     if (handler.function)
-        call_function(&handler, errors.kind, errors.handle, code);
-    else if (handler.handle != MPI_ERRORS_RETURN)
+        return call_function(&handler, errors.kind, errors.handle, code);
+    if (handler.handle != MPI_ERRORS_RETURN)
         end_job(code, explanation);
+    return code;
 }
 
 /* MPI-4 moved these from MPI_COMM_WORLD to MPI_COMM_SELF, which older programs never set. */
@@ -215,8 +219,7 @@ int ompi_errors_raise(const struct ompi_errors *errors, int status, const char *
     bool locked = ompi_enter();
     if (!blamed.kind)
         ompi_errors_blame(errors ? errors : errors_of_no_object());
-    int code = ompi_error_code_of_call(status, call);
-    deliver(code);
+    int code = deliver(ompi_error_code_of_call(status, call));
     ompi_leave(locked);
     return code;
 }

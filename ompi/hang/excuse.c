@@ -7,16 +7,25 @@
 #include <glob.h>
 #include <stdio.h>
 
-static unsigned excuses;
+static LIST_HEAD(, ompi_excuse) excuses;
 
-void ompi_excuse_begin(void)
+void ompi_excuse_add(struct ompi_excuse *excuse)
 {
-    excuses++;
+    LIST_INSERT_HEAD(&excuses, excuse, link);
 }
 
-void ompi_excuse_end(void)
+void ompi_excuse_remove(struct ompi_excuse *excuse)
 {
-    excuses--;
+    LIST_REMOVE(excuse, link);
+}
+
+static bool is_sending(void)
+{
+    const struct ompi_excuse *excuse;
+    LIST_FOREACH(excuse, &excuses, link)
+        if (excuse->holds())
+            return true;
+    return false;
 }
 
 static bool is_connected(void)
@@ -59,6 +68,6 @@ static size_t count_threads(void)
 
 bool ompi_is_excused(size_t blocked_threads)
 {
-    return excuses || may_be_traced() || (ompi_threaded && count_threads() != blocked_threads) ||
-           is_connected();
+    return is_sending() || may_be_traced() ||
+           (ompi_threaded && count_threads() != blocked_threads) || is_connected();
 }

@@ -4,13 +4,18 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/queue.h>
 
-/* Between these calls, which nest, the rank is never taken to be deadlocked. They are for work in
- * flight that is no packet and that no request describes, and for a tie to other processes that is
- * no communicator. One that has a member of another job is an excuse by itself. Hold the lock.
+/* A transport's reason: packets that it has taken may still be on their way. Once a rank has ended,
+ * the counts of packets cannot tell that. Hold the lock.
  */
-void ompi_excuse_begin(void);
-void ompi_excuse_end(void);
+struct ompi_excuse {
+    bool (*holds)(void);
+    LIST_ENTRY(ompi_excuse) link;
+};
+
+void ompi_excuse_add(struct ompi_excuse *excuse);
+void ompi_excuse_remove(struct ompi_excuse *excuse);
 
 /* Whether there is any, given how many threads are blocked in MPI. */
 bool ompi_is_excused(size_t blocked_threads);

@@ -395,3 +395,11 @@
 #define MPI_T_PVAR_CLASS_AGGREGATE 8
 #define MPI_T_PVAR_CLASS_TIMER 9
 #define MPI_T_PVAR_CLASS_GENERIC 10
+
+/* Removed from the standard and so outside the ABI, but still in use. No type has these combiners.
+ */
+#define MPI_LB ((MPI_Datatype)0x204)
+#define MPI_UB ((MPI_Datatype)0x205)
+#define MPI_COMBINER_HVECTOR_INTEGER 197
+#define MPI_COMBINER_HINDEXED_INTEGER 198
+#define MPI_COMBINER_STRUCT_INTEGER 199

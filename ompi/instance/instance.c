@@ -9,6 +9,7 @@
 #include "ompi/io/file.h"
 #include "ompi/mca/coll/coll.h"
 #include "ompi/p2p/p2p.h"
+#include "ompi/progress/outside.h"
 #include "ompi/runtime/rte.h"
 #include "ompi/runtime/stall.h"
 #include "ompi/win/win.h"
@@ -90,8 +91,11 @@ static void close_subsystems(void)
 /* A process that exits with users left has failed, and its launcher must see that. */
 static void close_at_exit(void)
 {
-    if (!user_count && opener == getpid())
-        close_subsystems();
+    if (user_count || opener != getpid())
+        return;
+    if (world == WORLD_UNUSED && ompi_rte.parent_port)
+        ompi_rte_abort(1, "it was spawned but never called MPI_Init, which its parents wait for");
+    close_subsystems();
 }
 
 static int open_subsystems(void)
@@ -142,17 +146,14 @@ int ompi_instance_refuse(const char *call)
     return ompi_errors_raise(NULL, opal_fail(MPI_ERR_OTHER, "%s", cause), call);
 }
 
-/* Wait for the whole job, while serving peers that still need this process. The launcher's answer
- * ends a pause at once, but a peer's message does not, so pauses start short.
- */
+/* Wait for the whole job, while serving peers that still need this process. */
 static int fence(void)
 {
-    const double shortest = 100e-6, longest = 20e-3;
     int status = ompi_rte_fence_start();
     double pause = 0;
     uint64_t busy_at = opal_now_ns();
     for (bool done = false; !status && !done;) {
-        pause = ompi_progress() ? 0 : OPAL_MIN(2 * pause + shortest, longest);
+        pause = ompi_serve_peers(pause);
         if (pause > 0) {
             ompi_stall_step(NULL, opal_now_ns() - busy_at);
         } else {

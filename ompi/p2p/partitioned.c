@@ -27,7 +27,7 @@ struct partitioned {
     bool freed;                 /* by the program, before that */
     struct ompi_context *context;
     struct ompi_transfer *parts; /* NULL if they could not be made; inactive until started */
-    int fault;                   /* why not */
+    int fault;                   /* of every round */
     uint64_t parts_left;
 };
 
@@ -60,7 +60,9 @@ static void on_part(struct ompi_request *part)
     count_down(part->owner);
 }
 
-/* The parts hold no references: the whole does. */
+/* The parts hold no references: the whole does. Those past the end of a receive's buffer are cut
+ * short, so that the sender still completes.
+ */
 static int make_parts(struct partitioned *self, struct ompi_peer *peer)
 {
     self->parts = calloc(self->layout.parts + 1, sizeof *self->parts);
@@ -74,8 +76,8 @@ static int make_parts(struct partitioned *self, struct ompi_peer *peer)
             self->mode,
             self->rank,
             (int)i};
-        part->data.offset = i * self->layout.part_size;
-        part->data.size = part->data.offset + self->layout.part_size;
+        part->data.offset = OPAL_MIN(i * self->layout.part_size, self->data.size);
+        part->data.size = OPAL_MIN((i + 1) * self->layout.part_size, self->data.size);
         if (self->mode == OMPI_RECEIVE) {
             part->receive.context = self->context;
         } else {
@@ -95,8 +97,8 @@ static void start_part(struct ompi_transfer *part)
 static void begin_round(struct partitioned *self)
 {
     self->request.status.MPI_ERROR = self->fault;
-    self->parts_left = self->fault ? 1 : self->layout.parts + 1; /* 1 until all are started */
-    for (uint64_t i = 0; !self->fault && i < self->layout.parts; i++) {
+    self->parts_left = self->parts ? self->layout.parts + 1 : 1; /* 1 until all are started */
+    for (uint64_t i = 0; self->parts && i < self->layout.parts; i++) {
         self->parts[i].request.complete = false;
         self->parts[i].request.inactive = true;
         if (self->mode == OMPI_RECEIVE)
@@ -117,12 +119,12 @@ static void learn_layout(struct partitioned *self, const MPI_Status *status)
 {
     size_t size = self->layout.parts * self->layout.part_size;
     self->request.status = (MPI_Status){status->MPI_SOURCE, status->MPI_TAG};
-    ompi_status_set_bytes(&self->request.status, (int64_t)size);
+    ompi_status_set_bytes(&self->request.status, (int64_t)OPAL_MIN(size, self->data.size));
     if (self->rank == MPI_PROC_NULL)
         return; /* no layout has come, so there are no parts and no context */
     if (size > self->data.size)
         self->fault = MPI_ERR_TRUNCATE;
-    else if (!(self->context = ompi_context_get(self->layout.context)) || make_parts(self, NULL))
+    if (!(self->context = ompi_context_get(self->layout.context)) || make_parts(self, NULL))
         self->fault = MPI_ERR_NO_MEM;
 }
 
@@ -147,11 +149,10 @@ static void explain(struct ompi_request *request)
     if (self->fault == MPI_ERR_NO_MEM)
         opal_error_set("out of memory");
     else
-        opal_error_set(
-            "the partitioned send from rank %d with tag %d on %s has %lld bytes, but the "
-            "buffer has room for %zu",
-            self->rank, self->tag, ompi_comm_label(request->comm),
-            (long long)ompi_status_bytes(&request->status), self->data.size);
+        opal_error_set("the partitioned send from rank %d with tag %d on %s has %zu bytes, but the "
+                       "buffer has room for %zu",
+                       self->rank, self->tag, ompi_comm_label(request->comm),
+                       (size_t)(self->layout.parts * self->layout.part_size), self->data.size);
 }
 
 static void describe(const struct ompi_request *request, struct ompi_wait_report *report)

@@ -3,3 +3,4 @@ nobase_api_HEADERS += %D%/core.h %D%/doorbell.h %D%/lock.h %D%/progress.h %D%/re
 libstarling_ompi_la_SOURCES += %D%/core.c %D%/doorbell.c \
 	%D%/lock.c %D%/progress.c %D%/sleep.c %D%/wait.c
 libstarling_ompi_la_SOURCES += %D%/thread.c %D%/thread.h
+libstarling_ompi_la_SOURCES += %D%/outside.h

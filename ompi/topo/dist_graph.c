@@ -204,10 +204,10 @@ int ompi_dist_graph_create(struct ompi_comm *comm, int count, const int *sources
     size_t ranks = comm->size;
     int64_t *tables = calloc(4 * ranks, sizeof *tables);
     if (!tables)
-        return opal_fail_memory();
+        return ompi_comm_shared_step(ranks == 1, opal_fail_memory());
     struct parcels out = {.sizes = tables, .offsets = tables + ranks};
     struct parcels in = {.sizes = tables + 2 * ranks, .offsets = tables + 3 * ranks};
-    status = deliver(comm, &edges, &out, &in);
+    status = ompi_comm_shared_step(ranks == 1, deliver(comm, &edges, &out, &in));
     if (!status)
         status = attach(comm, id, graph_of_ends(&in, weights != MPI_UNWEIGHTED), hints, graph);
     free(in.ends);

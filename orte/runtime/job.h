@@ -78,9 +78,9 @@ struct orte_job_local {
     struct orte_app *apps;
     struct orte_bindings *bindings;
     struct orte_proc *procs; /* by local rank */
-    uint32_t count, next_to_start, running, fenced;
+    uint32_t count, next_to_start, running, joined, fenced;
     unsigned told; /* a bit for each orte_news */
-    bool streams_open, killing, ended, released;
+    bool streams_open, started, killing, ended, released;
     double kill_at;
     struct event *starter, *watchdog;
     double deserter_due; /* when a wrapper that has outlived its MPI program is given up on */
@@ -199,6 +199,11 @@ void orte_proc_abort(struct orte_proc *proc, struct opal_jobid job, int code, co
 
 void orte_proc_exited(struct orte_child *child, int wait_status);
 void orte_job_watch(int fd, short what, void *arg);
+
+/* Tell the HNP once the ranks here have started, or never will. Ranks that a parent waits for in
+ * MPI have started only when they have called MPI, so that an earlier end just fails the spawn.
+ */
+void orte_job_check_start(struct orte_job *job);
 
 /* Tell the HNP once nothing of the job is left here. */
 void orte_job_check_end(struct orte_job *job);

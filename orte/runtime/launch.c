@@ -189,7 +189,7 @@ static void end_launch(struct orte_job *job, int status)
                       opal_error_text());
     }
     job->local.next_to_start = job->local.count;
-    orte_job_gather(job, ORTE_TAG_JOB_STARTED, 0, opal_dss_create());
+    orte_job_check_start(job);
     orte_job_check_end(job);
 }
 

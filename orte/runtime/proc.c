@@ -105,9 +105,11 @@ void orte_proc_disconnect(struct orte_proc *proc)
 
 void orte_proc_mark(struct orte_proc *proc, bool in_mpi)
 {
+    proc->job->local.joined += proc->state == ORTE_PROC_STARTED;
     if (is_running(proc))
         proc->state = in_mpi ? ORTE_PROC_IN_MPI : ORTE_PROC_FINALIZED;
     orte_job_tell(proc->job, ORTE_NEWS_JOINED, 0, NULL);
+    orte_job_check_start(proc->job);
 }
 
 void orte_proc_abort(struct orte_proc *proc, struct opal_jobid job, int code, const char *reason)
@@ -235,6 +237,16 @@ void orte_job_kill_local(struct orte_job *job, int signal)
         watch_soon(job);
 }
 
+void orte_job_check_start(struct orte_job *job)
+{
+    struct orte_job_local *local = &job->local;
+    bool awaited = job->parent_port && local->joined < local->count && local->running;
+    if (local->started || local->next_to_start < local->count || awaited)
+        return;
+    local->started = true;
+    orte_job_gather(job, ORTE_TAG_JOB_STARTED, 0, opal_dss_create());
+}
+
 /* The payload is the lowest rank whose status is not 0, and that status. */
 static void tell_of_end(void *arg)
 {
@@ -256,6 +268,7 @@ void orte_job_check_end(struct orte_job *job)
     struct orte_job_local *local = &job->local;
     if (local->ended || local->running || local->next_to_start < local->count)
         return;
+    orte_job_check_start(job);
     local->ended = true;
     if (local->bindings)
         orte_job_vacate(job);

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Spawning, and connecting jobs that have no launcher in common."""
+import os
+import signal
 import socket
 
 import pytest
@@ -21,6 +23,19 @@ def test_the_port_name_is_enough_to_connect(servers, callers):
     finish(server)
     assert int(together) == max(servers, 1) + max(callers, 1)
     assert run(*launcher(callers), program, "connect", port).stdout == "MPI_ERR_PORT\n"
+
+
+def test_connecting_to_an_owner_that_never_accepts_times_out():
+    program = mpi_program(PROGRAM)
+    server = start(program, "accept")
+    port = server.stdout.readline().strip()
+    server.send_signal(signal.SIGSTOP)
+    os.waitpid(server.pid, os.WUNTRACED)
+    late = run(program, "connect", port, env={"OMPI_MCA_mpi_connect_timeout": "50ms"})
+    server.send_signal(signal.SIGCONT)
+    assert run(program, "connect", port).stdout == "2\n"
+    finish(server)
+    assert late.stdout == "MPI_ERR_PORT\n"
 
 
 def test_a_port_outlasts_callers_without_the_token():

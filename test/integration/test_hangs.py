@@ -95,6 +95,13 @@ def test_no_false_alarm(way):
     assert mpirun(*QUICK, "-n", 2, program(), way).stderr == ""
 
 
+def test_a_stalled_network_is_no_deadlock_after_a_rank_has_ended():
+    if run("unshare", "-rn", "true", status=None).returncode:
+        pytest.skip("needs a network namespace")
+    assert run("unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", "mpirun",
+               *QUICK, "--mca", "btl", "tcp", "-n", 3, program(), "network_stalls").stderr == ""
+
+
 @pytest.mark.parametrize("way", ["thread_ends", "traced"])
 def test_a_deadlock_counts_only_once_its_excuse_is_gone(way):
     assert deadlock(2, way).stdout == "excused\n"

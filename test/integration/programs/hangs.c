@@ -102,16 +102,22 @@ static void roots(void)
     MPI_Bcast(bytes, 1, MPI_INT, next, WORLD);
 }
 
-static void ended(void)
+static MPI_Comm open_session(MPI_Session *session)
 {
-    MPI_Session session;
     MPI_Group group;
     MPI_Comm comm;
-    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
-    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, session);
+    MPI_Group_from_session_pset(*session, "mpi://WORLD", &group);
     MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
     MPI_Group_free(&group);
     MPI_Barrier(comm);
+    return comm;
+}
+
+static void ended(void)
+{
+    MPI_Session session;
+    MPI_Comm comm = open_session(&session);
     if (rank_in(comm) == 0)
         MPI_Ssend(bytes, 1, MPI_BYTE, 1, 3, comm);
     else
@@ -290,6 +296,23 @@ static void between_sessions(void)
     MPI_Finalize();
 }
 
+/* In a network namespace of its own. Rank 2 has ended while a message of rank 0 is held up. */
+static void network_stalls(void)
+{
+    MPI_Session session;
+    MPI_Comm comm = open_session(&session);
+    if (rank_in(comm) == 0) {
+        linger();
+        CHECK(!system("ip link set lo down && { { sleep 1; ip link set lo up; } & }"));
+        send(1, 0, comm);
+        receive(1, 0, comm);
+    } else if (rank_in(comm) == 1) {
+        receive(0, 0, comm);
+        send(0, 0, comm);
+    }
+    MPI_Session_finalize(&session);
+}
+
 /* The first job is all blocked while the one that it has spawned takes its time. */
 static void connected(void)
 {
@@ -376,6 +399,7 @@ static const struct {
     WAY(takes_turns),
     WAY(stopped),
     WAY(between_sessions, OWN_INIT),
+    WAY(network_stalls, OWN_INIT),
     WAY(connected),
     WAY(accepts),
     WAY(outside),

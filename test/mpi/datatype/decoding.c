@@ -161,6 +161,40 @@ static void fortran_kinds(void)
     CHECK(made == MPI_DATATYPE_NULL);
 }
 
+static MPI_Datatype pair_of(MPI_Datatype a, MPI_Aint a_at, MPI_Datatype b, MPI_Aint b_at,
+                            MPI_Aint lb, MPI_Aint ub)
+{
+    MPI_Datatype type;
+    MPI_Aint got, extent;
+    MPI_Type_struct(2, (int[]){1, 1}, (MPI_Aint[]){a_at, b_at}, (MPI_Datatype[]){a, b}, &type);
+    MPI_Type_get_extent(type, &got, &extent);
+    CHECK_EQ(got, lb);
+    CHECK_EQ(got + extent, ub);
+    return type;
+}
+
+/* Each fixes its own bound, in all types that are made of it, and leaves the other to the data. */
+static void removed_markers(void)
+{
+    MPI_Datatype upper = pair_of(MPI_INT, 0, MPI_UB, 12, 0, 12);
+    MPI_Datatype lower = pair_of(MPI_LB, -3, MPI_INT, 0, -3, 5);
+    MPI_Datatype made_of_them[] = {
+        pair_of(upper, 0, MPI_INT, -8, -8, 12), pair_of(upper, 0, MPI_INT, 20, 0, 12),
+        pair_of(lower, 0, MPI_INT, -8, -3, 5), pair_of(lower, 0, upper, 8, -3, 20),
+        pair_of(MPI_LB, 2, MPI_UB, 7, 2, 7)};
+    int got[2], elements;
+    MPI_Status status;
+    MPI_Type_commit(&upper);
+    MPI_Sendrecv((int[]){1, 2, 3, 4}, 2, upper, 0, 0, got, 2, MPI_INT, 0, 0, MPI_COMM_SELF,
+                 &status);
+    MPI_Get_elements(&status, upper, &elements);
+    CHECK(got[0] == 1 && got[1] == 4 && elements == 2);
+    for (size_t i = 0; i < sizeof made_of_them / sizeof *made_of_them; i++)
+        MPI_Type_free(&made_of_them[i]);
+    MPI_Type_free(&upper);
+    MPI_Type_free(&lower);
+}
+
 static void a_freed_part_can_be_decoded(void)
 {
     MPI_Datatype part, whole;
@@ -180,6 +214,7 @@ int main(void)
     plain_forms();
     large_forms();
     removed_forms();
+    removed_markers();
     fortran_kinds();
     a_freed_part_can_be_decoded();
     return MPI_Finalize();

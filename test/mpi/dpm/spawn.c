@@ -101,7 +101,6 @@ static void failures_are_errors(void)
 {
     MPI_Comm inter;
     int codes[2] = {0};
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     CHECK_CLASS(MPI_Comm_spawn("/no/such/program", MPI_ARGV_NULL, 2, MPI_INFO_NULL, 0,
                                MPI_COMM_WORLD, &inter, codes),
                 MPI_ERR_SPAWN);
@@ -109,7 +108,18 @@ static void failures_are_errors(void)
     CHECK_CLASS(
         MPI_Comm_spawn(program, MPI_ARGV_NULL, 0, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter, codes),
         MPI_ERR_ARG);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+}
+
+/* By itself, and beside two ranks that wait for it in MPI_Init. */
+static void ending_before_init_is_an_error(char *command)
+{
+    MPI_Comm inter;
+    char *commands[] = {command, program}, **arguments[] = {(char *[]){NULL}, (char *[]){NULL}};
+    for (int count = 1; count <= 2; count++)
+        CHECK_CLASS(MPI_Comm_spawn_multiple(count, commands, arguments, (int[]){1, 2},
+                                            (MPI_Info[]){MPI_INFO_NULL, MPI_INFO_NULL}, 0,
+                                            MPI_COMM_WORLD, &inter, MPI_ERRCODES_IGNORE),
+                    MPI_ERR_SPAWN);
 }
 
 static void be_child(MPI_Comm parent, char **argv)
@@ -138,7 +148,11 @@ int main(int argc, char **argv)
     if (parent != MPI_COMM_NULL) {
         be_child(parent, argv);
     } else {
+        MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
         failures_are_errors();
+        ending_before_init_is_an_error("true");
+        ending_before_init_is_an_error("false");
+        MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
         spawn_two_programs();
         introduce_cousins();
     }

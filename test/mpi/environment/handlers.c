@@ -22,6 +22,11 @@ static void leave(MPI_Comm *comm, int *code, ...)
     longjmp(escape, 1);
 }
 
+static void forgive(MPI_Comm *comm, int *code, ...)
+{
+    *code = MPI_SUCCESS;
+}
+
 static void unused(MPI_Session *session, int *code, ...)
 {
     CHECK(!"this handler belongs to no session");
@@ -63,6 +68,9 @@ static void inheritance(void)
 
     CHECK_EQ(MPI_Comm_call_errhandler(child, MPI_ERR_IO), MPI_SUCCESS);
     expect_heard(MPI_ERR_IO, child, MPI_ERR_IO);
+
+    install(child, forgive);
+    CHECK_EQ(MPI_Send(&calls, 1, MPI_DATATYPE_NULL, 0, 0, child), MPI_SUCCESS);
     MPI_Comm_free(&child);
 }
 

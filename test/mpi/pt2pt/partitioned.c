@@ -57,6 +57,31 @@ static void without_peers(void)
     }
 }
 
+/* The buffer ends inside the second of four partitions. */
+static void truncated(int part_size)
+{
+    int peer = size_of(MPI_COMM_WORLD) - 1 - rank_in(MPI_COMM_WORLD), room = part_size * 3 / 2;
+    char *out = allocate(4, part_size), *in = allocate(room + 1, 1);
+    MPI_Request send, receive;
+    MPI_Status status;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Precv_init(in, 1, room, MPI_BYTE, peer, 8, MPI_COMM_WORLD, MPI_INFO_NULL, &receive);
+    MPI_Psend_init(out, 4, part_size, MPI_BYTE, peer, 8, MPI_COMM_WORLD, MPI_INFO_NULL, &send);
+    for (unsigned round = 0; round < 2; round++) {
+        fill_pattern(out, 4 * (size_t)part_size, round);
+        MPI_Startall(2, (MPI_Request[]){receive, send});
+        MPI_Pready_range(0, 3, send);
+        CHECK_CLASS(MPI_Wait(&send, MPI_STATUS_IGNORE), MPI_SUCCESS);
+        CHECK_CLASS(MPI_Wait(&receive, &status), MPI_ERR_TRUNCATE);
+        check_status(&status, peer, 8, room);
+        CHECK(!memcmp(in, out, room) && !in[room]);
+    }
+    MPI_Request_free(&send);
+    MPI_Request_free(&receive);
+    free(out);
+    free(in);
+}
+
 static void too_large(void)
 {
     MPI_Request request;
@@ -74,6 +99,8 @@ int main(void)
     transfer(1000, 2, 8000);
     transfer(2, 8, 1 << 21);
     without_peers();
+    truncated(8);
+    truncated(2 << 20);
     too_large();
     MPI_Finalize();
 }

@@ -2,6 +2,7 @@
 /* btl/ofi: any network that libfabric drives. This file finds the peers, sleeps and closes. */
 #include "ompi/mca/btl/ofi/ofi.h"
 
+#include "ompi/hang/excuse.h"
 #include "ompi/progress/progress.h"
 #include "ompi/progress/sleep.h"
 #include "ompi/runtime/rte.h"
@@ -217,10 +218,18 @@ static void part(void)
     }
 }
 
+static bool is_sending(void)
+{
+    return ofi.sending_data;
+}
+
+static struct ompi_excuse excuse = {.holds = is_sending};
+
 static void close_ofi(void)
 {
     part();
     ompi_poller_remove(&poller);
+    ompi_excuse_remove(&excuse);
     ompi_sleep_unwatch(alarm_fd);
     ompi_sleep_unwatch(fabric.wait_fd);
     while (ofi.links)
@@ -236,6 +245,7 @@ static void close_ofi(void)
 static int open_ofi(void)
 {
     ompi_poller_add(&poller);
+    ompi_excuse_add(&excuse);
     int status = start();
     if (status)
         close_ofi();

@@ -125,6 +125,21 @@ void tcp_check_silence(void)
             tcp_lose(each, ETIMEDOUT);
 }
 
+static bool is_sending(const struct connection *connection)
+{
+    int unacknowledged;
+    return connection->fd >= 0 && !ioctl(connection->fd, SIOCOUTQ, &unacknowledged) &&
+           unacknowledged;
+}
+
+bool tcp_is_sending(void)
+{
+    for (const struct connection *each = tcp.connections; each; each = each->next)
+        if (is_sending(each))
+            return true;
+    return false;
+}
+
 /* Closing a socket that has unread bytes, or gets some later, resets it, and destroys what it has
  * not sent yet. So it stays open until the peer has closed too or has acknowledged everything.
  */
@@ -136,9 +151,8 @@ static bool must_linger(const struct connection *connection)
     char unread[4096]; /* MSG_TRUNC needs none, but valgrind does not know that */
     while ((discarded = recv(connection->fd, unread, sizeof unread, MSG_TRUNC)) > 0)
         continue;
-    int unacknowledged;
-    return discarded < 0 && errno == EAGAIN && !ioctl(connection->fd, SIOCOUTQ, &unacknowledged) &&
-           unacknowledged && !has_gone_silent(connection);
+    return discarded < 0 && errno == EAGAIN && is_sending(connection) &&
+           !has_gone_silent(connection);
 }
 
 void tcp_close_connections(void)

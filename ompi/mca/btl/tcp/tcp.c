@@ -2,6 +2,7 @@
 /* btl/tcp: one TCP connection for each pair of ranks that talk. This file opens and closes it. */
 #include "ompi/mca/btl/tcp/tcp.h"
 
+#include "ompi/hang/excuse.h"
 #include "ompi/progress/progress.h"
 #include "ompi/progress/sleep.h"
 #include "ompi/runtime/rte.h"
@@ -19,6 +20,7 @@ struct tcp tcp;
 
 static size_t eager_limit;
 static struct ompi_poller poller = {.poll = tcp_poll};
+static struct ompi_excuse excuse = {.holds = tcp_is_sending};
 
 static size_t size_of_card(const struct card *card)
 {
@@ -65,6 +67,7 @@ static int start(void)
 static void close_tcp(void)
 {
     ompi_poller_remove(&poller);
+    ompi_excuse_remove(&excuse);
     ompi_sleep_unwatch(tcp.epoll);
     tcp_end_burst();
     opal_loop_call(tcp_stop_listening, NULL);
@@ -83,6 +86,7 @@ static int open_tcp(void)
     if (status)
         return status;
     ompi_poller_add(&poller);
+    ompi_excuse_add(&excuse);
     if ((status = start()))
         close_tcp();
     return status;

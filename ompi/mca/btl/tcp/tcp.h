@@ -61,6 +61,9 @@ bool tcp_release(struct ompi_peer *peer);
 /* Look, now and then, for connections whose data has long gone unacknowledged. */
 void tcp_check_silence(void);
 
+/* Whether any peer's machine has yet to acknowledge something. */
+bool tcp_is_sending(void);
+
 /* Returns when the peers' machines have all that was sent. */
 void tcp_close_connections(void);
 
