@@ -13,7 +13,7 @@ mca_LTLIBRARIES += %D%/mca_coll_tuned.la
 
 mca_LTLIBRARIES += %D%/mca_coll_sm.la
 %C%_mca_coll_sm_la_SOURCES = %D%/sm/algorithms.c %D%/sm/meeting.c %D%/sm/meeting.h %D%/sm/pair.c \
-	%D%/sm/place.c %D%/sm/place.h %D%/sm/rules.c
+	%D%/sm/place.c %D%/sm/place.h %D%/sm/rules.c %D%/sm/waking.c
 %C%_mca_coll_sm_la_LDFLAGS = $(mca_ldflags)
 %C%_mca_coll_sm_la_LIBADD = $(ompi_lib)
 

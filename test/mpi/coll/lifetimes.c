@@ -62,6 +62,25 @@ static void many_under_way(MPI_Comm comm)
         CHECK_EQ(values[i], i + size - 1);
 }
 
+/* Odd ranks start the nonblocking call after the blocking one, also when that makes the place. */
+static void forms_in_different_orders(void)
+{
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    for (int i = 0; i < 20; i++) {
+        MPI_Request request;
+        int sum, largest, own = i + rank;
+        if (rank % 2 == 0)
+            MPI_Iallreduce(&i, &sum, 1, MPI_INT, MPI_SUM, comm, &request);
+        MPI_Allreduce(&own, &largest, 1, MPI_INT, MPI_MAX, comm);
+        if (rank % 2)
+            MPI_Iallreduce(&i, &sum, 1, MPI_INT, MPI_SUM, comm, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK(sum == i * size && largest == i + size - 1);
+    }
+    MPI_Comm_free(&comm);
+}
+
 /* Ranks free their communicators at different times, so they differ in how many places they have.
  */
 static void more_communicators_than_places(void)
@@ -118,6 +137,7 @@ int main(int argc, char **argv)
         senders_run_ahead(comm, count);
     many_under_way(comm);
     MPI_Comm_free(&comm);
+    forms_in_different_orders();
     freed_while_in_use(NONBLOCKING);
     freed_while_in_use(PERSISTENT);
     more_communicators_than_places();

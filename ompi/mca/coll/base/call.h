@@ -46,7 +46,9 @@ struct ompi_coll_team {
     const int *members; /* their ranks in comm, or NULL for all of them in order */
     int size, rank;
     bool one_node;
-    int chosen;                                       /* the component whose rule was chosen last */
+    bool busy;                /* it has had a blocking call that coll_base_busy_after preceded */
+    uint64_t nonblocking_end; /* 1 more than the number of its latest nonblocking call */
+    int chosen;               /* the component whose rule was chosen last */
     void *kept[OMPI_COLL_MAX_COMPONENTS];             /* by each component */
     struct ompi_coll_choice choices[OMPI_COLL_KINDS]; /* the latest */
 };
@@ -72,7 +74,7 @@ struct ompi_coll_call {
     struct ompi_coll_schedule *schedule; /* which receives its steps */
     struct ompi_coll_team *team;
     enum ompi_coll_kind kind;
-    uint32_t number; /* of collectives on the communicator before this one */
+    uint64_t number; /* of collectives of its form on the communicator before this one */
     int tag;
     int root;
     bool in_place;

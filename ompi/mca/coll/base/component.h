@@ -5,14 +5,14 @@
 #include "ompi/mca/coll/base/schedule.h"
 #include "opal/mca/base/mca.h"
 
-#define OMPI_COLL_VERSION 1
+#define OMPI_COLL_VERSION 2
 
 /* What all ranks agree to be true of a call. The first two are also the events "several_nodes" and
  * "busy", which a component can have as triggers so as not to be opened any sooner.
  */
 enum ompi_coll_trait {
     OMPI_COLL_SEVERAL_NODES = 1 << 0,
-    OMPI_COLL_BUSY = 1 << 1, /* the communicator has done coll_base_busy_after collectives */
+    OMPI_COLL_BUSY = 1 << 1, /* see coll_base_busy_after; in nonblocking calls ranks may differ */
     OMPI_COLL_ONE_NODE = 1 << 2,
     OMPI_COLL_TWO_RANKS = 1 << 3,
     OMPI_COLL_FEW_RANKS = 1 << 4, /* OMPI_COLL_RANK_LIMIT at most */
@@ -21,6 +21,7 @@ enum ompi_coll_trait {
     OMPI_COLL_NOT_IN_PLACE = 1 << 7,
     OMPI_COLL_ONE_WORD = 1 << 8,   /* 8 bytes at most */
     OMPI_COLL_SMALL_UNIT = 1 << 9, /* it reduces elements of OMPI_COLL_UNIT_LIMIT bytes at most */
+    OMPI_COLL_IN_PLACE = 1 << 10,
 };
 
 enum { OMPI_COLL_UNIT_LIMIT = 128, OMPI_COLL_RANK_LIMIT = 256 };
@@ -35,6 +36,7 @@ struct ompi_coll_rule {
     unsigned needs; /* traits */
     int max_ranks;  /* 0 for no limit */
     size_t max_bytes;
+    int min_ranks;
 };
 
 struct ompi_coll_component {
@@ -44,7 +46,7 @@ struct ompi_coll_component {
 
     /* Optional: whether its rules can serve the call, which all ranks must answer alike. *kept
      * starts as NULL and lasts with the team. In a blocking call, it may communicate. Once it has
-     * said yes, it need not be asked again for that team.
+     * said yes, it need not be asked again for that team and form.
      */
     bool (*serves)(const struct ompi_coll_call *call, void **kept);
     void (*release)(void *kept);

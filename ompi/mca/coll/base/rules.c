@@ -30,9 +30,10 @@ static const struct opal_param params[] = {
     OPAL_PARAM_STRING("coll_base_algorithm", &algorithms, "",
                       "Algorithms to use at every size, with commas between: NAME for all "
                       "collectives that have it, or COLLECTIVE:NAME. The same on all ranks"),
-    OPAL_PARAM_INT("coll_base_busy_after", &busy_after, "16", 0, INT_MAX,
-                   "How many collectives a communicator does by messages before it takes a meeting "
-                   "place in shared memory. The same on all ranks"),
+    OPAL_PARAM_INT(
+        "coll_base_busy_after", &busy_after, "16", 0, INT_MAX,
+        "How many blocking collectives a communicator does by messages before it takes a "
+        "meeting place in shared memory. The same on all ranks"),
     {0},
 };
 
@@ -150,19 +151,19 @@ static unsigned traits_of(const struct ompi_coll_call *call)
     const struct ompi_coll_team *team = call->team;
     const struct ompi_reducer *reducer = &call->schedule->reducer;
     return (team->one_node ? OMPI_COLL_ONE_NODE : OMPI_COLL_SEVERAL_NODES) |
-           (call->number >= (uint32_t)busy_after) * OMPI_COLL_BUSY |
-           (team->size == 2) * OMPI_COLL_TWO_RANKS |
+           team->busy * OMPI_COLL_BUSY | (team->size == 2) * OMPI_COLL_TWO_RANKS |
            (team->size <= OMPI_COLL_RANK_LIMIT) * OMPI_COLL_FEW_RANKS |
            ompi_coll_is_blocking(call) * OMPI_COLL_BLOCKING |
            !call->schedule->persistent * OMPI_COLL_NOT_PERSISTENT |
-           !call->in_place * OMPI_COLL_NOT_IN_PLACE |
+           (call->in_place ? OMPI_COLL_IN_PLACE : OMPI_COLL_NOT_IN_PLACE) |
            (call->bytes <= sizeof(uint64_t)) * OMPI_COLL_ONE_WORD |
            (!reducer->op || reducer->unit <= OMPI_COLL_UNIT_LIMIT) * OMPI_COLL_SMALL_UNIT;
 }
 
 static bool is_within_limits(const struct ompi_coll_rule *rule, const struct ompi_coll_call *call)
 {
-    return (!rule->max_ranks || call->team->size <= rule->max_ranks) &&
+    return call->team->size >= rule->min_ranks &&
+           (!rule->max_ranks || call->team->size <= rule->max_ranks) &&
            (!rule->max_bytes || call->bytes <= rule->max_bytes);
 }
 
@@ -211,8 +212,17 @@ static OPAL_NOINLINE bool choose_anew(const struct ompi_coll_call *call, unsigne
     return false;
 }
 
+static void note_use(const struct ompi_coll_call *call)
+{
+    if (ompi_coll_is_blocking(call))
+        call->team->busy |= call->number >= (uint64_t)busy_after;
+    else if (!call->schedule->persistent)
+        call->team->nonblocking_end = call->number + 1;
+}
+
 static void plan_by_rule(const struct ompi_coll_call *call)
 {
+    note_use(call);
     const struct ompi_coll_choice *choice = &call->team->choices[call->kind];
     unsigned traits = traits_of(call);
     if ((choice->traits != traits || choice->bytes != call->bytes) && !choose_anew(call, traits))

@@ -5,20 +5,24 @@
 
 #include <stdlib.h>
 
+enum form { BLOCKING, NONBLOCKING, PERSISTENT, FORMS };
+
+/* Each form is numbered apart. The others would come round to the numbers of persistent calls, and
+ * some programs start a nonblocking call before a blocking one on only some of their ranks.
+ */
 struct ompi_coll_state {
     struct ompi_coll_team team;
-    uint32_t calls[2]; /* by whether they are persistent */
+    uint64_t calls[FORMS];
 };
 
-/* A tag holds the kind of call, so that ranks in different collectives never match. Persistent
- * calls are numbered apart, since the others would come round to their numbers. So are the parts of
- * an intercommunicator's calls from those that are made on its local communicator.
+/* A tag holds the kind and form of a call, so that ranks in different collectives never match. The
+ * parts of an intercommunicator's calls differ from those that are made on its local communicator.
  */
 enum {
     KIND_BITS = 5,
-    NUMBER_MASK = (1 << (29 - KIND_BITS)) - 1,
-    LOCAL_TAG = 1 << 29,
-    PERSISTENT_TAG = 1 << 30,
+    NUMBER_MASK = (1 << (28 - KIND_BITS)) - 1,
+    LOCAL_TAG = 1 << 28,
+    FORM_SHIFT = 29,
 };
 
 static_assert(OMPI_COLL_KINDS - OMPI_COLL_ASIDE_TAG <= 0 && OMPI_COLL_ASIDE_TAG < 1 << KIND_BITS,
@@ -70,16 +74,18 @@ void ompi_coll_state_destroy(struct ompi_coll_state *state)
     free(state);
 }
 
+static enum form form_of(const struct ompi_coll_call *call)
+{
+    return (enum form)(!ompi_coll_is_blocking(call) + call->schedule->persistent);
+}
+
 /* Make the call the next one on comm. */
 static void number_call(struct ompi_coll_call *call, struct ompi_comm *comm)
 {
-    struct ompi_coll_state *state = comm->coll;
-    bool persistent = call->schedule->persistent;
-    call->team = &state->team;
-    call->number = state->calls[persistent];
-    call->tag = (int)((call->number & NUMBER_MASK) << KIND_BITS | call->kind);
-    if (persistent)
-        call->tag |= PERSISTENT_TAG;
+    enum form form = form_of(call);
+    call->team = &comm->coll->team;
+    call->number = comm->coll->calls[form];
+    call->tag = (int)(form << FORM_SHIFT | (call->number & NUMBER_MASK) << KIND_BITS | call->kind);
 }
 
 int ompi_coll_begin(struct ompi_coll_call *call, enum ompi_coll_kind kind, struct ompi_comm *comm,
@@ -117,7 +123,7 @@ void ompi_coll_accept(const struct ompi_coll_call *call)
 {
     if (call->schedule->status)
         return;
-    call->team->comm->coll->calls[call->schedule->persistent]++;
+    call->team->comm->coll->calls[form_of(call)]++;
     ompi_coll_plan(call);
 }
 

@@ -154,11 +154,20 @@ static void plan_bcast(const struct ompi_coll_call *call)
         ompi_coll_plan_bcast(call, &layout->node, 0, call->recv.first);
 }
 
+/* Between a root and its leader, which may be one rank. */
+static void hand_on(const struct ompi_coll_call *call, int from, int to, struct ompi_cursor data)
+{
+    if (from != to && call->team->rank == from)
+        ompi_coll_send(call, to, data);
+    else if (from != to && call->team->rank == to)
+        ompi_coll_recv(call, from, data);
+    ompi_coll_wait(call);
+}
+
 static void plan_reduce(const struct ompi_coll_call *call)
 {
     struct layout *layout = ompi_coll_kept(call);
     int rank = call->team->rank, target = layout->node_of[call->root];
-    int last_leader = layout->leaders.members[target];
     char *sum = ompi_coll_output(call);
     if (is_leader(layout) && rank != call->root)
         sum = ompi_coll_scratch(call, call->bytes);
@@ -166,10 +175,8 @@ static void plan_reduce(const struct ompi_coll_call *call)
     ompi_coll_plan_reduce(call, &layout->node, 0, ompi_coll_input(call), sum, call->bytes);
     if (is_leader(layout))
         ompi_coll_plan_reduce(call, &layout->leaders, target, sum, sum, call->bytes);
-    if (rank == last_leader && rank != call->root)
-        ompi_coll_send(call, call->root, ompi_cursor_of_bytes(sum, call->bytes));
-    else if (rank == call->root && rank != last_leader)
-        ompi_coll_recv(call, last_leader, call->recv.first);
+    hand_on(call, layout->leaders.members[target], call->root,
+            ompi_cursor_of_bytes(sum, call->bytes));
 }
 
 static void plan_allreduce(const struct ompi_coll_call *call)
@@ -233,6 +240,132 @@ static void plan_allgather(const struct ompi_coll_call *call)
         ompi_coll_copy(call, ompi_coll_block(&call->recv, layout->by_node[i]), blocks[i]);
 }
 
+/* Short blocks of one size travel together. They are packed in the order of by_node. */
+
+static void pack_by_node(const struct ompi_coll_call *call, const struct layout *layout,
+                         const char *packed)
+{
+    for (int i = 0; i < call->team->size; i++, packed += call->bytes)
+        ompi_coll_copy(call, ompi_cursor_of_bytes(packed, call->bytes),
+                       ompi_coll_block(&call->send, layout->by_node[i]));
+}
+
+static void unpack_by_node(const struct ompi_coll_call *call, const struct layout *layout,
+                           const char *packed)
+{
+    for (int i = 0; i < call->team->size; i++, packed += call->bytes)
+        ompi_coll_copy(call, ompi_coll_block(&call->recv, layout->by_node[i]),
+                       ompi_cursor_of_bytes(packed, call->bytes));
+}
+
+/* A block for each node, with size bytes for each of its ranks. */
+static struct ompi_coll_side node_blocks(const struct ompi_coll_call *call,
+                                         const struct layout *layout, const char *packed,
+                                         size_t size)
+{
+    struct ompi_cursor *blocks =
+        ompi_coll_scratch(call, (size_t)layout->leaders.size * sizeof *blocks);
+    for (int node = 0; blocks && node < layout->leaders.size; node++) {
+        size_t first = (size_t)layout->starts[node], end = (size_t)layout->starts[node + 1];
+        blocks[node] = ompi_cursor_of_bytes(packed + first * size, (end - first) * size);
+    }
+    return (struct ompi_coll_side){.blocks = blocks};
+}
+
+/* A gather or scatter as a part of the call. each has the blocks at its root. */
+static void plan_rooted_part(const struct ompi_coll_call *call, enum ompi_coll_kind kind,
+                             struct ompi_coll_team *team, int root, struct ompi_coll_side each,
+                             struct ompi_cursor own)
+{
+    struct ompi_coll_call part = ompi_coll_part(call, kind, team, root);
+    bool gathers = kind == OMPI_COLL_GATHER || kind == OMPI_COLL_GATHERV;
+    part.bytes = each.blocks ? OMPI_COLL_UNKNOWN_BYTES : each.stride;
+    *(gathers ? &part.recv : &part.send) = each;
+    (gathers ? &part.send : &part.recv)->first = own;
+    ompi_coll_plan(&part);
+}
+
+static void plan_gather(const struct ompi_coll_call *call)
+{
+    struct layout *layout = ompi_coll_kept(call);
+    size_t total = (size_t)call->team->size * call->bytes;
+    char *packed = ompi_coll_scratch(call, total);
+    struct ompi_coll_side nodes = node_blocks(call, layout, packed, call->bytes);
+    struct ompi_cursor ours = ompi_coll_block(&nodes, layout->leaders.rank);
+    int target = layout->node_of[call->root];
+    call->schedule->exact = true; /* or a short block would shift the rest */
+
+    plan_rooted_part(call, OMPI_COLL_GATHER, &layout->node, 0,
+                     ompi_coll_even_blocks(ours.base, call->bytes), call->send.first);
+    if (is_leader(layout))
+        plan_rooted_part(call, OMPI_COLL_GATHERV, &layout->leaders, target, nodes, ours);
+    hand_on(call, layout->leaders.members[target], call->root, ompi_cursor_of_bytes(packed, total));
+    if (call->team->rank == call->root)
+        unpack_by_node(call, layout, packed);
+}
+
+static void plan_scatter(const struct ompi_coll_call *call)
+{
+    struct layout *layout = ompi_coll_kept(call);
+    size_t total = (size_t)call->team->size * call->bytes;
+    char *packed = ompi_coll_scratch(call, total);
+    struct ompi_coll_side nodes = node_blocks(call, layout, packed, call->bytes);
+    struct ompi_cursor ours = ompi_coll_block(&nodes, layout->leaders.rank);
+    int source = layout->node_of[call->root];
+    call->schedule->exact = true;
+
+    if (call->team->rank == call->root)
+        pack_by_node(call, layout, packed);
+    hand_on(call, call->root, layout->leaders.members[source], ompi_cursor_of_bytes(packed, total));
+    if (is_leader(layout))
+        plan_rooted_part(call, OMPI_COLL_SCATTERV, &layout->leaders, source, nodes, ours);
+    plan_rooted_part(call, OMPI_COLL_SCATTER, &layout->node, 0,
+                     ompi_coll_even_blocks(ours.base, call->bytes), call->recv.first);
+}
+
+/* Turn the rows that the ranks of this node send into those that they receive. */
+static void exchange_rows(const struct ompi_coll_call *call, struct layout *layout, char *rows)
+{
+    size_t bytes = call->bytes, ranks = (size_t)call->team->size, local = (size_t)layout->node.size;
+    char *outgoing = ompi_coll_scratch(call, 2 * local * ranks * bytes);
+    char *incoming = outgoing + local * ranks * bytes;
+    for (size_t to = 0; to < ranks; to++)
+        for (size_t from = 0; from < local; from++)
+            ompi_coll_copy(call,
+                           ompi_cursor_of_bytes(outgoing + (to * local + from) * bytes, bytes),
+                           ompi_cursor_of_bytes(rows + (from * ranks + to) * bytes, bytes));
+
+    struct ompi_coll_call part = ompi_coll_part(call, OMPI_COLL_ALLTOALLV, &layout->leaders, 0);
+    part.bytes = OMPI_COLL_UNKNOWN_BYTES;
+    part.send = node_blocks(call, layout, outgoing, local * bytes);
+    part.recv = node_blocks(call, layout, incoming, local * bytes);
+    ompi_coll_plan(&part);
+
+    for (int node = 0; node < layout->leaders.size; node++) {
+        size_t first = (size_t)layout->starts[node];
+        size_t run = ((size_t)layout->starts[node + 1] - first) * bytes;
+        for (size_t to = 0; to < local; to++, incoming += run)
+            ompi_coll_copy(call, ompi_cursor_of_bytes(rows + (to * ranks + first) * bytes, run),
+                           ompi_cursor_of_bytes(incoming, run));
+    }
+}
+
+static void plan_alltoall(const struct ompi_coll_call *call)
+{
+    struct layout *layout = ompi_coll_kept(call);
+    size_t row = (size_t)call->team->size * call->bytes;
+    char *rows = ompi_coll_scratch(call, is_leader(layout) ? (size_t)layout->node.size * row : row);
+    struct ompi_coll_side each = ompi_coll_even_blocks(rows, row);
+    call->schedule->exact = true;
+
+    pack_by_node(call, layout, rows);
+    plan_rooted_part(call, OMPI_COLL_GATHER, &layout->node, 0, each, each.first);
+    if (is_leader(layout))
+        exchange_rows(call, layout, rows);
+    plan_rooted_part(call, OMPI_COLL_SCATTER, &layout->node, 0, each, each.first);
+    unpack_by_node(call, layout, rows);
+}
+
 static const struct ompi_coll_rule barrier_rules[] = {{"leaders", plan_barrier}, {0}};
 static const struct ompi_coll_rule bcast_rules[] = {{"leaders", plan_bcast}, {0}};
 static const struct ompi_coll_rule reduce_rules[] = {{"leaders", plan_reduce}, {0}};
@@ -241,6 +374,22 @@ static const struct ompi_coll_rule allreduce_rules[] = {{"leaders", plan_allredu
 /* It needs a copy of the whole result. */
 static const struct ompi_coll_rule allgather_rules[] = {
     {"leaders", plan_allgather, .max_bytes = 64 << 10},
+    {0},
+};
+
+/* These trade messages for copies at the leaders. Among many ranks, trees do that better. */
+static const struct ompi_coll_rule gather_rules[] = {
+    {"leaders", plan_gather, .max_ranks = 256, .max_bytes = 1 << 10},
+    {0},
+};
+
+static const struct ompi_coll_rule scatter_rules[] = {
+    {"leaders", plan_scatter, .max_ranks = 256, .max_bytes = 1 << 10},
+    {0},
+};
+
+static const struct ompi_coll_rule alltoall_rules[] = {
+    {"leaders", plan_alltoall, .max_ranks = 64, .max_bytes = 1 << 10},
     {0},
 };
 
@@ -256,7 +405,10 @@ const struct ompi_coll_component mca_coll_hier_component = {
         {
             [OMPI_COLL_BARRIER] = barrier_rules,
             [OMPI_COLL_BCAST] = bcast_rules,
+            [OMPI_COLL_GATHER] = gather_rules,
+            [OMPI_COLL_SCATTER] = scatter_rules,
             [OMPI_COLL_ALLGATHER] = allgather_rules,
+            [OMPI_COLL_ALLTOALL] = alltoall_rules,
             [OMPI_COLL_REDUCE] = reduce_rules,
             [OMPI_COLL_ALLREDUCE] = allreduce_rules,
         },

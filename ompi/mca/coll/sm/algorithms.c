@@ -52,7 +52,7 @@ static void put_block_for_each(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_barrier(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, 0, 1);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, 0, 1, OMPI_SM_ALL_WAYS);
     if (meeting)
         ompi_sm_meet(meeting);
 }
@@ -66,7 +66,7 @@ static void get_from_root(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_bcast(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1, OMPI_SM_ONE_WAY);
     if (!meeting)
         return;
     hear(meeting, call->root, call->root + 1);
@@ -106,7 +106,9 @@ static void get_block_from_each(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_allgather(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1);
+    /* Each rank reads all the posts of a round, which should fit in its cache. */
+    size_t longest_post = call->team->size <= 4 ? OMPI_SM_ALL_WAYS : OMPI_SM_ONE_WAY;
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1, longest_post);
     if (!meeting)
         return;
     meeting->method = (struct ompi_sm_method){put_own_block, get_block_from_each, copy_own_piece};
@@ -115,7 +117,8 @@ void ompi_sm_allgather(const struct ompi_coll_call *call)
 
 void ompi_sm_alltoall(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, call->team->size - 1);
+    struct ompi_sm_meeting *meeting =
+        ompi_sm_prepare(call, call->bytes, call->team->size - 1, OMPI_SM_ALL_WAYS);
     if (!meeting)
         return;
     meeting->method =
@@ -218,10 +221,11 @@ static void get_whole(struct ompi_sm_meeting *meeting, size_t index)
 /* Whoever wants the result works it out alone. */
 void ompi_sm_reduce_whole(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1);
+    bool to_all = call->kind == OMPI_COLL_ALLREDUCE, root = call->team->rank == call->root;
+    struct ompi_sm_meeting *meeting =
+        ompi_sm_prepare(call, call->bytes, 1, to_all ? OMPI_SM_ALL_WAYS : OMPI_SM_ONE_WAY);
     if (!meeting)
         return;
-    bool to_all = call->kind == OMPI_COLL_ALLREDUCE, root = call->team->rank == call->root;
     meeting->method.put = to_all || !root ? put_own_block : NULL;
     meeting->method.get = to_all || root ? get_whole : NULL;
     if (!meeting->method.get && meeting->rounds == 1)
@@ -240,7 +244,8 @@ static void get_own_block(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_reduce_scatter(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, call->team->size - 1);
+    struct ompi_sm_meeting *meeting =
+        ompi_sm_prepare(call, call->bytes, call->team->size - 1, OMPI_SM_ALL_WAYS);
     if (!meeting)
         return;
     meeting->method = (struct ompi_sm_method){put_block_for_each, get_own_block};
@@ -248,7 +253,7 @@ void ompi_sm_reduce_scatter(const struct ompi_coll_call *call)
 }
 
 /* Shared work: the ranks take turns along the vector, a piece each. A post has the operands for the
- * others' pieces of its round, and the result of the poster's piece from some rounds before.
+ * others' pieces of its round, and the result of the poster's piece from the round before.
  */
 static struct ompi_cursor share_of(const struct ompi_sm_meeting *meeting, struct ompi_cursor vector,
                                    size_t index, int rank)
@@ -264,8 +269,8 @@ static void put_shares(struct ompi_sm_meeting *meeting, size_t index)
         char *to = ompi_sm_post_for(meeting, index, own, rank);
         if (rank != own) {
             write_piece(meeting, share_of(meeting, call->send.first, index, rank), to);
-        } else if (index >= meeting->lead) {
-            size_t earlier = index - meeting->lead;
+        } else if (index) {
+            size_t earlier = index - 1;
             struct operands operands = operands_of(
                 meeting, earlier, share_of(meeting, call->send.first, earlier, own), true);
             fold_all(&operands, to);
@@ -276,8 +281,8 @@ static void put_shares(struct ompi_sm_meeting *meeting, size_t index)
 static void get_shares(struct ompi_sm_meeting *meeting, size_t index)
 {
     const struct ompi_coll_call *call = meeting->call;
-    for (int rank = 0; index >= meeting->lead && rank < call->team->size; rank++)
-        read_piece(share_of(meeting, call->recv.first, index - meeting->lead, rank),
+    for (int rank = 0; index && rank < call->team->size; rank++)
+        read_piece(share_of(meeting, call->recv.first, index - 1, rank),
                    ompi_sm_post_for(meeting, index, rank, rank));
 }
 
@@ -285,11 +290,12 @@ void ompi_sm_reduce_shared(const struct ompi_coll_call *call)
 {
     size_t unit = call->schedule->reducer.unit, ranks = (size_t)call->team->size;
     size_t share = OPAL_ROUND_UP(call->bytes, ranks * unit) / ranks;
-    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, share, call->team->size);
+    struct ompi_sm_meeting *meeting =
+        ompi_sm_prepare(call, share, call->team->size, OMPI_SM_ALL_WAYS);
     if (!meeting)
         return;
-    meeting->lead = OPAL_MIN(meeting->rounds, OMPI_SM_LEAD);
-    meeting->rounds += meeting->lead;
+    meeting->lead = 1;
+    meeting->rounds++;
     meeting->method.put = put_shares;
     if (call->kind == OMPI_COLL_ALLREDUCE || call->team->rank == call->root)
         meeting->method.get = get_shares;
@@ -322,7 +328,7 @@ static void get_prefix(struct ompi_sm_meeting *meeting, size_t index)
 
 void ompi_sm_scan(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1);
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1, OMPI_SM_ONE_WAY);
     if (!meeting)
         return;
     meeting->method.put = call->team->rank < call->team->size - 1 ? put_own_block : NULL;

@@ -14,20 +14,25 @@ enum { FORESIGHT = 3, PROMPT_READS_OF_LAGGARD = 8 };
 static LIST_HEAD(, ompi_sm_place) places;
 static bool polling;
 
-static void divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per_post)
+static bool divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per_post,
+                   size_t longest_post)
 {
     size_t count = (size_t)pieces_per_post;
     meeting->piece = bytes;
     meeting->rounds = 1;
-    if (bytes > OMPI_SM_MAX_POST || bytes * count > OMPI_SM_MAX_POST) {
+    if (bytes > longest_post || bytes * count > longest_post) {
         const struct ompi_reducer *reducer = &meeting->call->schedule->reducer;
         size_t unit = reducer->op ? reducer->unit : 1;
         if (OPAL_CACHE_LINE % unit == 0)
             unit = OPAL_CACHE_LINE;
-        meeting->piece = OMPI_SM_MAX_POST / count / unit * unit;
-        meeting->rounds = (bytes - 1) / meeting->piece + 1;
+        meeting->rounds = (bytes - 1) / (longest_post / count / unit * unit) + 1;
+        meeting->piece = OPAL_ROUND_UP((bytes - 1) / meeting->rounds + 1, unit);
     }
-    ompi_sm_find_shelf(meeting->place, meeting->piece * count, &meeting->shelf);
+    int status = ompi_sm_find_shelf(meeting->place, meeting->piece * count, &meeting->shelf);
+    if (status)
+        ompi_coll_fail(meeting->call->schedule, status);
+    meeting->lead = meeting->shelf.lead;
+    return !status;
 }
 
 /* Whether all ranks have read what the next post overwrites. It asks for somewhat more than that,
@@ -36,11 +41,11 @@ static void divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per
 static bool has_room(struct ompi_sm_meeting *meeting)
 {
     struct ompi_sm_place *place = meeting->place;
-    uint32_t window =
-        (meeting->method.put ? meeting->shelf.depth : OMPI_SM_NOTE_DEPTH) - OMPI_SM_LEAD;
+    uint32_t window = meeting->method.put ? meeting->shelf.depth - meeting->shelf.lead
+                                          : OMPI_SM_NOTE_DEPTH - OMPI_SM_LEAD;
     if (OPAL_LIKELY(place->posted - place->posted_by_all < window))
         return true;
-    uint32_t round = place->posted + 1 - window / 2;
+    uint32_t round = place->posted + 1 - (window + 1) / 2;
     if (meeting->laggard == OMPI_SM_NOBODY)
         meeting->laggard = place->team->size - 1;
     for (; meeting->laggard >= 0; meeting->laggard--)
@@ -100,6 +105,20 @@ static bool has_arrived(const struct ompi_sm_meeting *meeting, int rank)
     return is_for(ompi_sm_note(meeting->place, round, rank), round, meeting->purpose);
 }
 
+/* So that short data comes with its note, and not a cache miss after it. With long data that would
+ * more often take lines from a rank that is still writing them. Unless it is inlined, gcc drops
+ * the call as having no effect.
+ */
+static OPAL_ALWAYS_INLINE void prefetch_post(const struct ompi_sm_meeting *meeting, int rank)
+{
+    enum { SHORT_POST = 512 };
+    if (meeting->piece <= sizeof meeting->place->notes->data || meeting->piece > SHORT_POST)
+        return;
+    const char *post = ompi_sm_post_of(meeting, meeting->read, rank);
+    for (size_t at = 0; at < meeting->piece; at += OPAL_CACHE_LINE)
+        __builtin_prefetch(post + at);
+}
+
 /* Whether all that this rank hears have posted the next round to read. */
 static bool have_arrived(struct ompi_sm_meeting *meeting)
 {
@@ -111,9 +130,8 @@ static bool have_arrived(struct ompi_sm_meeting *meeting)
     for (; rank >= meeting->heard_first; rank--) {
         if (rank == own)
             continue;
-        /* So that the start of the data comes with the note, and not a cache miss after it. */
         if (meeting->heard_end - meeting->heard_first <= 2)
-            __builtin_prefetch(ompi_sm_post_of(meeting, meeting->read, rank));
+            prefetch_post(meeting, rank);
         if (!is_for(&notes[rank], round, meeting->purpose))
             break;
         if (lags)
@@ -143,7 +161,7 @@ static bool compare_sizes(struct ompi_sm_meeting *meeting)
             meeting->rounds = 1;
             return false;
         }
-        divide(meeting, bytes, 1);
+        divide(meeting, bytes, 1, OMPI_SM_ONE_WAY);
     }
     return true;
 }
@@ -296,23 +314,21 @@ static const struct ompi_request_ops ops = {
     .start = start, .destroy = destroy, .describe = describe};
 
 struct ompi_sm_meeting *ompi_sm_prepare(const struct ompi_coll_call *call, size_t bytes,
-                                        int pieces_per_post)
+                                        int pieces_per_post, size_t longest_post)
 {
     struct ompi_sm_meeting *meeting = ompi_coll_scratch(call, sizeof *meeting);
     if (!meeting)
         return NULL;
-    meeting->place = ompi_coll_kept(call);
+    meeting->place = ompi_sm_place_of(call);
     meeting->call = call;
     meeting->method = (struct ompi_sm_method){0};
     meeting->heard_first = 0;
     meeting->heard_end = call->team->size;
-    meeting->lead = OMPI_SM_LEAD;
     meeting->started = false;
     meeting->purpose = ompi_sm_purpose(call);
     meeting->posted = meeting->read = 0;
     meeting->laggard = OMPI_SM_NOBODY;
-    divide(meeting, bytes, pieces_per_post);
-    return meeting;
+    return divide(meeting, bytes, pieces_per_post, longest_post) ? meeting : NULL;
 }
 
 static void enqueue(struct ompi_sm_meeting *meeting)

@@ -24,7 +24,7 @@ struct ompi_sm_meeting {
     int heard_first, heard_end;   /* the ranks whose posts it reads */
     size_t piece;                 /* bytes of a block in each round */
     size_t rounds;
-    size_t lead; /* how far posting may be ahead of reading */
+    size_t lead; /* how far posting may be ahead of reading: no more than the shelf's */
     struct ompi_sm_shelf shelf;
 
     bool started;
@@ -35,10 +35,11 @@ struct ompi_sm_meeting {
 };
 
 /* Set up a meeting in which this rank hears all. It has the rounds for blocks of that many bytes,
- * where a post holds a piece of each of several. NULL when memory has run out.
+ * where a post holds a piece of each of several, and is at most OMPI_SM_ONE_WAY or OMPI_SM_ALL_WAYS
+ * long. NULL when memory has run out.
  */
 struct ompi_sm_meeting *ompi_sm_prepare(const struct ompi_coll_call *call, size_t bytes,
-                                        int pieces_per_post);
+                                        int pieces_per_post, size_t longest_post);
 
 /* Hold the meeting now if the call allows that, or else add it to the schedule. */
 void ompi_sm_meet(struct ompi_sm_meeting *meeting);

@@ -92,7 +92,7 @@ static void take_token(const struct ompi_coll_call *call, const struct ompi_sm_t
 
 void ompi_sm_pair(const struct ompi_coll_call *call)
 {
-    struct ompi_sm_place *place = ompi_coll_kept(call);
+    struct ompi_sm_place *place = ompi_sm_place_of(call);
     bool root = call->team->rank == call->root, bcast = call->kind == OMPI_COLL_BCAST;
     ompi_coll_catch_up(call);
     post_token(place, call, !bcast || root);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Making meeting places, and sleeping in them. */
+/* Making meeting places. */
 #include "ompi/mca/coll/sm/place.h"
 
 #include <stdlib.h>
@@ -7,14 +7,15 @@
 /* After the lobby come these shelves. The smaller the posts, the further a sender may run ahead. */
 static const struct {
     size_t size;
-    uint32_t depth;
+    uint32_t depth, lead;
 } shelves[] = {
-    {sizeof(struct ompi_sm_note), OMPI_SM_NOTE_DEPTH},
-    {1024, 32},
-    {OMPI_SM_MAX_POST, 2 * OMPI_SM_LEAD},
+    {sizeof(struct ompi_sm_note), OMPI_SM_NOTE_DEPTH, OMPI_SM_LEAD},
+    {1024, 32, OMPI_SM_LEAD},
+    {OMPI_SM_ONE_WAY, 2 * OMPI_SM_LEAD, OMPI_SM_LEAD},
+    {OMPI_SM_ALL_WAYS, 2, 1},
 };
 
-static int place_count;
+static int house_count;
 
 static size_t lobby_size(int ranks)
 {
@@ -22,56 +23,95 @@ static size_t lobby_size(int ranks)
     return OPAL_ROUND_UP(sizeof(struct ompi_sm_lobby) + seats, 4096);
 }
 
-static size_t share_size(void)
+/* Where a shelf begins in a place, or the last one ends. */
+static size_t shelf_start(int ranks, size_t index)
 {
-    size_t size = 0;
-    for (size_t i = 0; i < OPAL_COUNT_OF(shelves); i++)
-        size += shelves[i].size * shelves[i].depth;
-    return size;
+    size_t start = lobby_size(ranks);
+    for (size_t i = 0; i < index; i++)
+        start += (size_t)ranks * shelves[i].size * shelves[i].depth;
+    return start;
 }
 
-void ompi_sm_find_shelf(const struct ompi_sm_place *place, size_t size, struct ompi_sm_shelf *shelf)
+/* Only while rank 0 holds the memory can it be reserved, but that rank does not get past its own
+ * use of the shelf before the bit is set.
+ */
+static OPAL_COLD int reserve_shelf(struct ompi_sm_place *place, size_t index)
+{
+    size_t origin = (size_t)((char *)place->lobby - (char *)place->memory->base);
+    size_t start = shelf_start(place->team->size, index);
+    size_t end = shelf_start(place->team->size, index + 1);
+    unsigned bit = 1U << index;
+    if (!(place->lobby->reserved & bit)) {
+        int status = opal_shm_reserve(place->memory, origin + start, end - start);
+        if (status && !(place->lobby->reserved & bit))
+            return status;
+    }
+    place->reserved = place->lobby->reserved |= bit;
+    return OPAL_OK;
+}
+
+int ompi_sm_find_shelf(struct ompi_sm_place *place, size_t size, struct ompi_sm_shelf *shelf)
 {
     size_t ranks = (size_t)place->team->size, i = 0;
     if (size <= sizeof place->notes->data) {
         *shelf = (struct ompi_sm_shelf){place->notes->data, ranks * shelves[0].size,
-                                        shelves[0].size, shelves[0].depth};
-        return;
+                                        shelves[0].size, shelves[0].depth, shelves[0].lead};
+        return OPAL_OK;
     }
     char *base = (char *)place->notes;
     do {
         base += ranks * shelves[i].size * shelves[i].depth;
     } while (size > shelves[++i].size);
-    *shelf =
-        (struct ompi_sm_shelf){base, ranks * shelves[i].size, OPAL_ROUND_UP(size, OPAL_CACHE_LINE),
-                               shelves[i].depth, .odd_lap = shelves[i].depth};
+    *shelf = (struct ompi_sm_shelf){base,
+                                    ranks * shelves[i].size,
+                                    OPAL_ROUND_UP(size, OPAL_CACHE_LINE),
+                                    shelves[i].depth,
+                                    shelves[i].lead,
+                                    .odd_lap = shelves[i].depth};
+    return OPAL_LIKELY(place->reserved & 1U << i) ? OPAL_OK : reserve_shelf(place, i);
 }
 
-/* Sleepers are woken through the transport's doorbells. */
-static bool can_wake_others(struct ompi_sm_place *place)
+/* Rank 0 makes the memory, and reserves the lobbies and the notes. The others attach to it. */
+static bool map_memory(struct ompi_sm_house *house, const struct ompi_coll_team *team,
+                       struct opal_shm_address address)
 {
-    const struct ompi_coll_team *team = place->team;
-    return !ompi_comm_peer(team->comm, ompi_coll_member(team, !team->rank), &place->neighbour) &&
-           ompi_peer_shares_memory(place->neighbour);
+    size_t size = shelf_start(team->size, OPAL_COUNT_OF(shelves));
+    size_t head = shelf_start(team->size, 1);
+    struct opal_shm *memory = &house->memory;
+    if (team->rank != 0)
+        return !opal_shm_attach(memory, address, 2 * size);
+    return !opal_shm_create(memory, "coll", 2 * size) && !opal_shm_reserve(memory, 0, head) &&
+           !opal_shm_reserve(memory, size, head);
 }
 
-/* Rank 0 makes the memory and the others attach to it. Each pays for a share. */
-static bool map_memory(struct ompi_sm_place *place, struct opal_shm_address address)
+/* Sleepers are woken through the transport's doorbells, so it must be one of shared memory. */
+static bool furnish(struct ompi_sm_house *house, struct ompi_coll_team *team,
+                    struct opal_shm_address address)
 {
-    const struct ompi_coll_team *team = place->team;
-    size_t lobby = lobby_size(team->size), share = share_size();
-    size_t size = lobby + (size_t)team->size * share;
-    struct opal_shm *memory = &place->memory;
-    if (!can_wake_others(place))
+    struct ompi_peer *neighbour;
+    if (ompi_comm_peer(team->comm, ompi_coll_member(team, !team->rank), &neighbour) ||
+        !ompi_peer_shares_memory(neighbour) || !map_memory(house, team, address))
         return false;
-    if (team->rank == 0)
-        return !opal_shm_create(memory, "coll", size) &&
-               !opal_shm_reserve(memory, 0, lobby + share);
-    return !opal_shm_attach(memory, address, size) &&
-           !opal_shm_reserve(memory, lobby + (size_t)team->rank * share, share);
+    size_t levels = 33 - (size_t)__builtin_clz((unsigned)team->size - 1);
+    for (size_t i = 0; i < OPAL_COUNT_OF(house->places); i++) {
+        struct ompi_sm_place *place = &house->places[i];
+        char *base = (char *)house->memory.base + i * house->memory.size / 2;
+        *place = (struct ompi_sm_place){
+            .team = team,
+            .memory = &house->memory,
+            .lobby = (void *)base,
+            .notes = (void *)(base + shelf_start(team->size, 0)),
+            .neighbour = neighbour,
+            .tiles = aligned_alloc(OPAL_CACHE_LINE, levels * OMPI_SM_TILE),
+        };
+        TAILQ_INIT(&place->meetings);
+    }
+    return house->places[0].tiles && house->places[1].tiles;
 }
 
-/* Run a broadcast from rank 0, or a bitwise and, ahead of the steps of the call itself. */
+/* Run a broadcast from rank 0, or find the largest of 64-bit numbers, ahead of the steps of the
+ * call itself.
+ */
 static bool confer(const struct ompi_coll_call *call, enum ompi_coll_kind kind, void *data,
                    size_t size)
 {
@@ -82,7 +122,8 @@ static bool confer(const struct ompi_coll_call *call, enum ompi_coll_kind kind, 
     if (!status) {
         part.bytes = size;
         part.send = part.recv = ompi_coll_one_block(data, size);
-        if (ompi_reducer_init(&part.schedule->reducer, ompi_op_from(MPI_BAND), ompi_byte) == 0)
+        if (!ompi_reducer_init(&part.schedule->reducer, ompi_op_from(MPI_MAX),
+                               ompi_datatype_from(MPI_UINT64_T)))
             ompi_coll_plan(&part);
         status = ompi_coll_schedule_submit(part.schedule);
     }
@@ -91,108 +132,36 @@ static bool confer(const struct ompi_coll_call *call, enum ompi_coll_kind kind, 
     return !status;
 }
 
-static struct ompi_sm_place *allocate(struct ompi_coll_team *team)
+struct ompi_sm_house *ompi_sm_house_create(const struct ompi_coll_call *call, int limit)
 {
-    size_t levels = 33 - (size_t)__builtin_clz((unsigned)team->size - 1);
-    struct ompi_sm_place *place =
-        aligned_alloc(OPAL_CACHE_LINE, sizeof *place + levels * OMPI_SM_TILE);
-    if (!place)
-        return NULL;
-    *place = (struct ompi_sm_place){.team = team};
-    TAILQ_INIT(&place->meetings);
-    place_count++;
-    return place;
-}
-
-struct ompi_sm_place *ompi_sm_place_create(const struct ompi_coll_call *call, int limit)
-{
-    struct ompi_sm_place *place = place_count < limit ? allocate(call->team) : NULL;
+    struct ompi_coll_team *team = call->team;
+    struct ompi_sm_house *house = house_count < limit ? calloc(1, sizeof *house) : NULL;
     struct opal_shm_address address = {0};
     bool ready = false;
-    if (place && call->team->rank == 0 && (ready = map_memory(place, address)))
-        address = place->memory.address;
+    house_count += house != NULL;
+    if (house && team->rank == 0 && (ready = furnish(house, team, address)))
+        address = house->memory.address;
     bool offered = confer(call, OMPI_COLL_BCAST, &address, sizeof address) && address.pid;
-    if (offered && place && call->team->rank != 0)
-        ready = map_memory(place, address);
-    if (!offered || !confer(call, OMPI_COLL_ALLREDUCE, &ready, sizeof ready) || !ready || !place) {
-        ompi_sm_place_destroy(place);
+    if (offered && house && team->rank != 0)
+        ready = furnish(house, team, address);
+
+    uint64_t first = ready ? team->nonblocking_end : UINT64_MAX;
+    if (!offered || !confer(call, OMPI_COLL_ALLREDUCE, &first, sizeof first) || !house ||
+        first == UINT64_MAX) {
+        ompi_sm_house_destroy(house);
         return NULL;
     }
-    place->lobby = place->memory.base;
-    place->notes = (void *)((char *)place->lobby + lobby_size(call->team->size));
-    return place;
+    house->first_nonblocking = first;
+    return house;
 }
 
-void ompi_sm_place_destroy(struct ompi_sm_place *place)
+void ompi_sm_house_destroy(struct ompi_sm_house *house)
 {
-    if (!place)
+    if (!house)
         return;
-    opal_shm_release(&place->memory);
-    place_count--;
-    free(place);
-}
-
-/* Waking goes down a tree of the ranks, so that each needs a connection to only a few others. A
- * waker clears the sleeper's wish, which tells it to pass the news on.
- */
-enum { FAN_OUT = 4, WILL_RELAY = 1 };
-
-/* Never 0 but for OMPI_SM_NOBODY. */
-static int wish_for(int rank)
-{
-    return 2 * (rank + 1);
-}
-
-static void wake_below(const struct ompi_sm_place *place, int parent, int wish);
-
-/* A peer that cannot be reached wakes up by itself, only later. */
-static void wake_tree(const struct ompi_sm_place *place, int rank, int wish)
-{
-    const struct ompi_coll_team *team = place->team;
-    struct ompi_peer *peer;
-    int found = atomic_load(&place->lobby->seats[rank].wish);
-    if (rank != team->rank && (found & ~WILL_RELAY) == wish &&
-        atomic_compare_exchange_strong(&place->lobby->seats[rank].wish, &found, 0) &&
-        !ompi_comm_peer(team->comm, ompi_coll_member(team, rank), &peer)) {
-        ompi_peer_wake(peer);
-        if (found & WILL_RELAY)
-            return;
-    }
-    wake_below(place, rank, wish);
-}
-
-static void wake_below(const struct ompi_sm_place *place, int parent, int wish)
-{
-    int first = parent * FAN_OUT + 1, end = OPAL_MIN(first + FAN_OUT, place->team->size);
-    for (int child = first; child < end; child++)
-        wake_tree(place, child, wish);
-}
-
-void ompi_sm_await(struct ompi_sm_place *place, int rank, bool will_relay)
-{
-    int wish = wish_for(rank), former = place->wish;
-    _Atomic int *shown = &place->lobby->seats[place->team->rank].wish;
-    bool woken = !atomic_exchange(shown, wish | (wish && will_relay)) && former;
-    if (!wish != !former)
-        atomic_fetch_add(&place->lobby->sleepers, wish ? 1 : -1);
-    place->wish = wish;
-    if (woken)
-        wake_below(place, place->team->rank, former);
-}
-
-/* The fence lets at least one of two ranks that post at once see that they were the last. */
-static bool is_last_to_post(const struct ompi_sm_place *place)
-{
-    atomic_thread_fence(memory_order_seq_cst);
-    for (int rank = 0; rank < place->team->size; rank++)
-        if (!ompi_sm_has_posted(place, place->posted, rank))
-            return false;
-    return true;
-}
-
-void ompi_sm_wake_sleepers(const struct ompi_sm_place *place)
-{
-    if (is_last_to_post(place))
-        wake_tree(place, 0, wish_for(OMPI_SM_EVERYBODY));
-    wake_tree(place, 0, wish_for(place->team->rank));
+    for (size_t i = 0; i < OPAL_COUNT_OF(house->places); i++)
+        free(house->places[i].tiles);
+    opal_shm_release(&house->memory);
+    house_count--;
+    free(house);
 }

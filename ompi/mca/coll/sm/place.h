@@ -2,8 +2,9 @@
 /* A meeting place: shared memory in which the ranks of a team post to each other in rounds.
  *
  * In each round every rank posts a note, with or without data, and then reads the notes that it
- * needs. Notes and data lie in rings. A rank posts at most OMPI_SM_LEAD rounds beyond the last one
- * that it has finished reading, so its posts also tell the others which slots they may reuse.
+ * needs. Notes and data lie in rings, called shelves. A rank posts only a few rounds beyond the
+ * last one that it has finished reading, so its posts also tell the others which slots they may
+ * reuse.
  */
 #pragma once
 
@@ -15,8 +16,12 @@
 #include <stdatomic.h>
 
 enum {
-    OMPI_SM_LEAD = 4,
-    OMPI_SM_MAX_POST = 32 * 1024, /* bytes of data in one rank's post */
+    OMPI_SM_LEAD = 4, /* the most rounds that a rank's posts are ahead of its reading */
+    /* The most data in a post. Where it flows one way, short posts let the readers start early.
+     * Where all ranks both write and read, nobody is idle and long copies are fastest.
+     */
+    OMPI_SM_ONE_WAY = 32 * 1024,
+    OMPI_SM_ALL_WAYS = 128 * 1024,
     OMPI_SM_NOTE_DEPTH = 256,
     OMPI_SM_TILE = 4096, /* bytes that are reduced at a time, so that they stay in the cache */
     OMPI_SM_NOBODY = -1,
@@ -32,7 +37,7 @@ struct ompi_sm_note {
 
 static_assert(sizeof(struct ompi_sm_note) == OPAL_CACHE_LINE, "a note and its data come together");
 
-/* The start of the shared memory. */
+/* The start of a place. */
 struct ompi_sm_lobby {
     _Alignas(2 * OPAL_CACHE_LINE) struct ompi_sm_token {
         _Atomic uint64_t stamp;
@@ -40,6 +45,7 @@ struct ompi_sm_lobby {
     } tokens[2][2]; /* for a team of two, by turn and rank: see pair.c */
 
     _Alignas(2 * OPAL_CACHE_LINE) _Atomic int sleepers;
+    atomic_uint reserved; /* a bit for each shelf that is backed by memory */
     struct ompi_sm_seat {
         _Atomic int wish; /* what the rank sleeps until, or 0 */
         _Atomic int cpu;  /* where it last waited on a crowded core, plus 1 */
@@ -49,7 +55,7 @@ struct ompi_sm_lobby {
 /* One rank's view of a place. */
 struct ompi_sm_place {
     struct ompi_coll_team *team;
-    struct opal_shm memory;
+    const struct opal_shm *memory; /* which it is part of */
     struct ompi_sm_lobby *lobby;
     struct ompi_sm_note *notes;
     struct ompi_peer *neighbour; /* rank 0, or for that rank, rank 1 */
@@ -57,6 +63,7 @@ struct ompi_sm_place {
     uint32_t posted;        /* this rank's last round */
     uint32_t posted_by_all; /* the last round that is known to be */
     int wish;               /* as it was last put in the lobby */
+    unsigned reserved;      /* as it was last seen there */
     unsigned prompt_reads;  /* since this rank last had to wait for a post */
 
     uint32_t turn;  /* of this rank's last token */
@@ -65,15 +72,28 @@ struct ompi_sm_place {
 
     TAILQ_HEAD(, ompi_sm_meeting) meetings; /* in the order of their calls */
     LIST_ENTRY(ompi_sm_place) link;         /* while there are any */
-
-    _Alignas(OPAL_CACHE_LINE) char tiles[]; /* one for each level of the tree of a reduction */
+    char *tiles;                            /* one for each level of the tree of a reduction */
 };
 
-/* Get a place together with the other ranks of a blocking call. All get NULL if any of them cannot
+/* A team's places. Blocking and nonblocking calls have one each, as they are ordered apart. */
+struct ompi_sm_house {
+    struct opal_shm memory;
+    uint64_t
+        first_nonblocking; /* some rank had started each earlier one before there was a house */
+    struct ompi_sm_place places[2];
+};
+
+/* Get a house together with the other ranks of a blocking call. All get NULL if any of them cannot
  * have one, or would then have more than limit.
  */
-struct ompi_sm_place *ompi_sm_place_create(const struct ompi_coll_call *call, int limit);
-void ompi_sm_place_destroy(struct ompi_sm_place *place);
+struct ompi_sm_house *ompi_sm_house_create(const struct ompi_coll_call *call, int limit);
+void ompi_sm_house_destroy(struct ompi_sm_house *house);
+
+static inline struct ompi_sm_place *ompi_sm_place_of(const struct ompi_coll_call *call)
+{
+    struct ompi_sm_house *house = ompi_coll_kept(call);
+    return &house->places[!ompi_coll_is_blocking(call)];
+}
 
 static inline struct ompi_sm_note *ompi_sm_note(const struct ompi_sm_place *place, uint32_t round,
                                                 int rank)
@@ -92,12 +112,13 @@ struct ompi_sm_shelf {
     char *base;
     size_t round_stride, rank_stride;
     uint32_t depth;   /* a power of two */
+    uint32_t lead;    /* for the rounds that use it */
     uint32_t odd_lap; /* that bit of a round, or 0 if slots must stay with their notes */
 };
 
-/* The shelf for posts of that size. */
-void ompi_sm_find_shelf(const struct ompi_sm_place *place, size_t size,
-                        struct ompi_sm_shelf *shelf);
+/* The shelf for posts of that size. It gets its memory at its first use, which can fail. */
+OPAL_MUST_CHECK int ompi_sm_find_shelf(struct ompi_sm_place *place, size_t size,
+                                       struct ompi_sm_shelf *shelf);
 
 static inline char *ompi_sm_slot(const struct ompi_sm_shelf *shelf, uint32_t round, int rank)
 {

@@ -13,50 +13,56 @@ enum {
     RETRY_INTERVAL = 1021, /* a prime, so that no loop of calls always steps over it */
 };
 
-static_assert(OMPI_COLL_RANK_LIMIT * OMPI_COLL_UNIT_LIMIT <= OMPI_SM_MAX_POST,
+static_assert(OMPI_COLL_RANK_LIMIT * OMPI_COLL_UNIT_LIMIT <= OMPI_SM_ALL_WAYS,
               "a post has room for an element for each rank");
 
-static int max_places;
+static int max_houses;
 
 static const struct opal_param params[] = {
-    OPAL_PARAM_INT("coll_sm_places", &max_places, "16", 0, INT_MAX,
-                   "Most meeting places of one rank, which take up to 304 KiB a rank each"),
+    OPAL_PARAM_INT(
+        "coll_sm_places", &max_houses, "16", 0, INT_MAX,
+        "Most communicators of one rank that have meeting places, which take 32 KiB a rank "
+        "each, and up to 1.1 MiB once long data passes through"),
     {0},
 };
 
-/* Kept with a team that has asked for a place, and has none. */
-static char placeless;
+/* Kept with a team that has asked for a house, and has none. */
+static char homeless;
 
-/* A place costs as much as a thousand small collectives. Once several have been given up after less
+/* A house costs as much as a thousand small collectives. Once several have been given up after less
  * use than that, communicators must first show that they last.
  */
 static int wasted;
 
-static OPAL_NOINLINE bool ask_for_place(const struct ompi_coll_call *call, void **kept)
+static OPAL_NOINLINE bool ask_for_house(const struct ompi_coll_call *call, void **kept)
 {
     static _Thread_local bool asking; /* which takes collectives too */
-    if (asking || !ompi_coll_is_blocking(call) || (*kept && call->number % RETRY_INTERVAL))
+    if (asking || (*kept && call->number % RETRY_INTERVAL))
         return false;
     bool willing = wasted < WASTE_LIMIT || call->number >= RETRY_INTERVAL;
     asking = true;
-    struct ompi_sm_place *place = ompi_sm_place_create(call, willing ? max_places : 0);
+    struct ompi_sm_house *house = ompi_sm_house_create(call, willing ? max_houses : 0);
     asking = false;
-    *kept = place ? (void *)place : &placeless;
-    return place != NULL;
+    *kept = house ? (void *)house : &homeless;
+    return house != NULL;
 }
 
 static bool serves(const struct ompi_coll_call *call, void **kept)
 {
-    return OPAL_LIKELY(*kept && *kept != &placeless) || ask_for_place(call, kept);
+    const struct ompi_sm_house *house = *kept == &homeless ? NULL : *kept;
+    if (ompi_coll_is_blocking(call))
+        return house || ask_for_house(call, kept);
+    return house && call->number >= house->first_nonblocking;
 }
 
 static void release(void *kept)
 {
-    struct ompi_sm_place *place = kept;
-    if (kept == &placeless)
+    if (kept == &homeless)
         return;
-    wasted += wasted < WASTE_LIMIT && place->posted + place->turn < RETRY_INTERVAL;
-    ompi_sm_place_destroy(place);
+    struct ompi_sm_house *house = kept;
+    uint32_t rounds = house->places[0].posted + house->places[0].turn + house->places[1].posted;
+    wasted += wasted < WASTE_LIMIT && rounds < RETRY_INTERVAL;
+    ompi_sm_house_destroy(house);
 }
 
 static const struct ompi_coll_rule barrier_rules[] = {
@@ -73,8 +79,14 @@ static const struct ompi_coll_rule bcast_rules[] = {
 
 static const struct ompi_coll_rule allgather_rules[] = {{"meet", ompi_sm_allgather}, {0}};
 
+/* Long blocks would be cut into many pieces. Messages carry them whole, which is faster while the
+ * transport has a lane for each pair of ranks.
+ */
 static const struct ompi_coll_rule alltoall_rules[] = {
-    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS},
+    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS | OMPI_COLL_IN_PLACE},
+    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .max_bytes = 32 * KIB},
+    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .max_ranks = 4},
+    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .min_ranks = 14},
     {0},
 };
 

@@ -65,6 +65,7 @@ void ompi_tuned_gather_binomial(const struct ompi_coll_call *call)
     int rank = call->team->rank;
     size_t size = (size_t)node.count * call->bytes;
     char *blocks = ompi_coll_scratch(call, size);
+    call->schedule->exact = true; /* or a short block would shift the rest */
     for (int child = 1; child < node.count; child *= 2)
         ompi_coll_recv(call, ompi_tuned_shift(call, rank, child),
                        subtree(call, node, blocks, child));
@@ -82,6 +83,7 @@ void ompi_tuned_scatter_binomial(const struct ompi_coll_call *call)
     int rank = call->team->rank;
     size_t size = (size_t)node.count * call->bytes;
     char *blocks = ompi_coll_scratch(call, size);
+    call->schedule->exact = true;
     if (node.position)
         ompi_tuned_recv(call, ompi_tuned_shift(call, rank, -node.span), blocks, size);
     else
