@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "ompi/hang/explain.h"
 
+#include "ompi/io/file.h"
 #include "ompi/p2p/transfer.h"
 #include "ompi/runtime/rte.h"
 
@@ -37,6 +38,10 @@ static bool is_window(const struct ompi_comm *comm)
 
 static void print_comm(FILE *out, const struct ompi_comm *comm)
 {
+    if (comm->errors.kind == OMPI_KIND_FILE) {
+        fprintf(out, " on the file %s", ((const struct ompi_file *)comm->errors.handle)->name);
+        return;
+    }
     bool named = comm->name && *comm->name;
     fprintf(out, " on %s", !named && is_window(comm) ? "an unnamed window" : ompi_comm_label(comm));
     if (!named)

@@ -34,8 +34,14 @@ static int cancel(struct ompi_request *request)
     return OPAL_OK;
 }
 
+/* Only collective accesses are ever waited for. */
+static void describe(const struct ompi_request *request, struct ompi_wait_report *report)
+{
+    ompi_file_describe(access_of(request)->call.file, report);
+}
+
 static const struct ompi_request_ops ops = {
-    .destroy = destroy, .cancel = cancel, .explain = explain};
+    .destroy = destroy, .cancel = cancel, .explain = explain, .describe = describe};
 
 static int convert(const struct ompi_access *access, int64_t count)
 {

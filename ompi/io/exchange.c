@@ -395,9 +395,23 @@ int ompi_access_collectively(struct ompi_access *access)
     return OPAL_OK;
 }
 
+void ompi_file_describe(const void *subject, struct ompi_wait_report *report)
+{
+    const struct ompi_file *file = subject;
+    const struct ompi_exchange *oldest = STAILQ_FIRST(&file->exchanges);
+    uint64_t first = report->count;
+    for (size_t i = 0; oldest && i < oldest->awaited.count; i++)
+        if (oldest->awaited.requests[i])
+            ompi_request_describe(oldest->awaited.requests[i], report);
+    for (uint64_t i = first; i < OPAL_MIN(report->count, OMPI_WAIT_REPORT_ITEMS); i++) {
+        report->items[i].kind = OMPI_AWAIT_COLLECTIVE;
+        report->items[i].comm = file->comm;
+    }
+}
+
 void ompi_file_settle(const struct ompi_file *file)
 {
-    struct ompi_wait wait = {0};
+    struct ompi_wait wait = {.describe = ompi_file_describe, .subject = file};
     while (!STAILQ_EMPTY(&file->exchanges))
         ompi_wait_step(&wait);
     ompi_wait_end(&wait);

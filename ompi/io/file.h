@@ -69,6 +69,9 @@ OPAL_MUST_CHECK int ompi_file_check_seekable(const struct ompi_file *file);
 /* Wait for the collective accesses that are under way. */
 void ompi_file_settle(const struct ompi_file *file);
 
+/* The describe function of a wait for those. Its subject is the file. */
+void ompi_file_describe(const void *subject, struct ompi_wait_report *report);
+
 /* Make a scratch area at least that large. Its contents are lost. */
 OPAL_MUST_CHECK int ompi_scratch_reserve(struct ompi_scratch *scratch, size_t size);
 

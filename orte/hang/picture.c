@@ -173,6 +173,23 @@ static bool print_mismatch(const struct picture *picture, uint32_t rank)
     return true;
 }
 
+/* Ranks that disagree on a count may choose different algorithms, and some may leave early. */
+static void print_collective_note(const struct picture *picture)
+{
+    uint32_t waiter = NOBODY;
+    for (uint32_t rank = 0; rank < picture->count; rank++) {
+        if (print_mismatch(picture, rank))
+            return;
+        if (waiter == NOBODY && picture->procs[rank].wait.collective)
+            waiter = rank;
+    }
+    if (waiter != NOBODY && picture->deadlocked)
+        fprintf(picture->out,
+                "\n  note: rank %u is in a collective that another rank has not called, or has "
+                "called with another root or count",
+                waiter);
+}
+
 static void say_hint(FILE *out, const struct orte_proc_info *proc)
 {
     if (proc->wait.hint)
@@ -194,8 +211,7 @@ void orte_picture_print(FILE *out, const struct orte_proc_info *procs, size_t co
     fold_ranks(&picture, say_doing, print_doing);
     if (count && procs[count - 1].rank == count - 1) { /* so ranks are indexes */
         print_waiting(&picture);
-        for (uint32_t rank = 0; rank < count && !print_mismatch(&picture, rank);)
-            rank++;
+        print_collective_note(&picture);
     }
     fold_ranks(&picture, say_hint, print_hint);
 }

@@ -62,6 +62,14 @@ def test_different_collectives_in_shared_memory(ranks):
     assert "different collectives" in deadlock(ranks, "later_collectives").stderr
 
 
+@pytest.mark.parametrize("ranks", [2, 4])
+@pytest.mark.parametrize("way", ["unequal_counts", "later_unequal_counts"])
+def test_counts_that_differ_widely_end_the_job_with_that_cause(ranks, way):
+    result = mpirun(*QUICK, "-n", ranks, program(), way, status=None)
+    assert result.returncode and "MPI_Reduce" in result.stderr
+    assert ("another root or count" if result.returncode == DEADLOCK else " bytes") in result.stderr
+
+
 @pytest.mark.parametrize("btl", ["self,sm", "self,tcp"])
 def test_a_window_that_one_rank_does_not_fence(btl):
     lines = picture(deadlock(2, "window_fence", "--mca", "btl", btl).stderr)
@@ -88,6 +96,19 @@ def test_every_blocking_call_is_explained():
         f"rank 10: MPI_Waitall {', and '.join(message('from', tag) for tag in range(4))}, "
         "and 6 more",
         f"rank 11: MPI_Intercomm_create {message('from', 11)}"]
+
+
+def test_calls_on_files_and_windows_are_explained(tmp_path):
+    report = mpirun(*QUICK, "-n", 8, program(), "files_and_windows", cwd=tmp_path, status=DEADLOCK)
+    assert picture(report.stderr)[:8] == [
+        "rank 0: MPI_Finalize",
+        "rank 1: MPI_File_write_at_all on the file data",
+        "rank 2: MPI_Wait for a collective on the file data",
+        "rank 3: MPI_File_close on the file data",
+        "rank 4: MPI_Win_wait for rank 0 on an unnamed window",
+        "rank 5: MPI_Win_start for rank 0 on an unnamed window",
+        "rank 6: MPI_Win_lock for rank 0 on an unnamed window",
+        "rank 7: MPI_Win_free on an unnamed window"]
 
 
 @pytest.mark.parametrize("way", ["computes", "polls", "stopped", "between_sessions", "connected"])

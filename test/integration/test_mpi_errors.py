@@ -5,6 +5,7 @@ import shutil
 import pytest
 from starling import mpi_program, mpirun, run
 
+STARVED = "integration/programs/starved_creation.c"
 MISUSE = "integration/programs/misuse.c"
 BAD_RANK = "MPI_Send: dest is 99, but the ranks of MPI_COMM_WORLD go from 0 to"
 
@@ -44,3 +45,16 @@ def test_valgrind_reports_nothing(name, ranks):
     result = run(*launcher, "valgrind", "-q", "--leak-check=full", "--error-exitcode=9",
                  mpi_program(f"mpi/environment/{name}.c"), limit=180)
     assert result.stderr == ""
+
+
+@pytest.mark.unsanitized("replaces malloc")
+@pytest.mark.parametrize("call", ["MPI_Comm_split", "MPI_Comm_create_group", "MPI_Intercomm_create",
+                                  "MPI_Dist_graph_create"])
+def test_one_rank_out_of_memory_does_not_leave_the_others_making_a_communicator(call):
+    result = mpirun("-n", 2, mpi_program(STARVED), call, status=None)
+    assert result.returncode and f"{call}: out of memory, while other processes" in result.stderr
+
+
+@pytest.mark.unsanitized("replaces malloc")
+def test_lack_of_memory_is_returned_where_nobody_waits():
+    mpirun("-n", 2, mpi_program(STARVED), "MPI_Comm_dup")

@@ -102,6 +102,20 @@ static void roots(void)
     MPI_Bcast(bytes, 1, MPI_INT, next, WORLD);
 }
 
+static void unequal_counts(void)
+{
+    static int sums[LARGE / sizeof(int)];
+    int count = rank == 0 ? (int)(LARGE / sizeof(int)) : 1;
+    MPI_Reduce(bytes, sums, count, MPI_INT, MPI_SUM, 0, WORLD);
+}
+
+static void later_unequal_counts(void)
+{
+    for (int i = 0; i < 40; i++)
+        MPI_Barrier(WORLD);
+    unequal_counts();
+}
+
 static MPI_Comm open_session(MPI_Session *session)
 {
     MPI_Group group;
@@ -195,6 +209,55 @@ static void every_call(void)
     default:
         break;
     }
+}
+
+/* The same for files and windows, of which each rank shares its own with the first. */
+
+static void use_file(MPI_File file)
+{
+    MPI_Request request;
+    if (rank == 1)
+        MPI_File_write_at_all(file, 0, bytes, 1, MPI_BYTE, MPI_STATUS_IGNORE);
+    if (rank == 2 && !MPI_File_iwrite_all(file, bytes, 1, MPI_BYTE, &request))
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    if (rank == 3)
+        MPI_File_close(&file);
+}
+
+static void use_window(MPI_Win window)
+{
+    MPI_Group pair, first;
+    MPI_Win_get_group(window, &pair);
+    MPI_Group_incl(pair, 1, (int[]){0}, &first);
+    if (rank == 4 && !MPI_Win_post(first, 0, window))
+        MPI_Win_wait(window);
+    if (rank == 5)
+        MPI_Win_start(first, 0, window);
+    if (rank == 6)
+        MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window);
+    if (rank == 7)
+        MPI_Win_free(&window);
+}
+
+static void files_and_windows(void)
+{
+    MPI_File file = MPI_FILE_NULL;
+    MPI_Win window = MPI_WIN_NULL;
+    for (int other = 1; other < size; other++) {
+        MPI_Comm pair;
+        MPI_Comm_split(WORLD, rank == 0 || rank == other ? 0 : MPI_UNDEFINED, 0, &pair);
+        if (pair != MPI_COMM_NULL && other < 4)
+            MPI_File_open(pair, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+        else if (pair != MPI_COMM_NULL)
+            MPI_Win_create(bytes, LARGE, 1, MPI_INFO_NULL, pair, &window);
+        if (rank == 0 && other == 6)
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    }
+    MPI_Barrier(WORLD);
+    if (rank > 0 && rank < 4)
+        use_file(file);
+    else if (rank > 0)
+        use_window(window);
 }
 
 /* Deadlocks that have an excuse until "excused" is printed */
@@ -389,8 +452,11 @@ static const struct {
     WAY(later_collectives),
     WAY(window_fence),
     WAY(roots),
+    WAY(unequal_counts),
+    WAY(later_unequal_counts),
     WAY(ended, OWN_INIT),
     WAY(every_call),
+    WAY(files_and_windows),
     WAY(thread_ends, MPI_THREAD_MULTIPLE),
     WAY(thread_blocks, MPI_THREAD_MULTIPLE),
     WAY(traced),
