@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Turn "ompi_info --all --json" on standard input into parameters.md."""
+from __future__ import annotations
+
 import itertools
 import json
 import re
@@ -8,7 +10,7 @@ from typing import Any
 
 HEADING = """# Parameters
 
-[components.md](components.md) says how to set them. `make parameters-doc` writes this page from
+[settings.md](settings.md) says how to set them. `make parameters-doc` writes this page from
 `ompi_info --all`, which also shows the values in force.
 
 Each framework `F` also has the parameters `F` (which components to use), `F_base_verbose` and
