@@ -23,6 +23,7 @@ HERE = Path(__file__).resolve().parent
 TCP_SETTINGS = {
     "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "PEER_BTL": "self,tcp",
     "MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "tcp,self", "FI_PROVIDER": "tcp", "I_MPI_FABRICS": "ofi",
+    "PRTE_MCA_prte_if_include": "lo",
 }
 # The same between nodes, with shared memory within each. No node sees that the cores are shared.
 NODE_SETTINGS = {**TCP_SETTINGS, "OMPI_MCA_btl": "self,vader,tcp", "PEER_BTL": "self,vader,tcp",

@@ -16,6 +16,7 @@ struct ompi_allocation {
 struct derived {
     struct ompi_datatype type;
     struct ompi_recipe recipe;
+    int64_t arrays[]; /* the recipe's types, and then its arguments */
 };
 
 void *ompi_draft_create(int64_t count, size_t size)
@@ -51,14 +52,16 @@ static size_t size_of_values(const struct ompi_argument *argument)
     return (size_t)argument->length * (argument->values.wide ? sizeof(int64_t) : sizeof(int));
 }
 
-static int copy_arguments(struct ompi_recipe *to, const struct ompi_recipe *from)
+static size_t size_of_arrays(const struct ompi_recipe *recipe)
 {
-    size_t total = 0;
+    size_t total = (size_t)recipe->type_count * sizeof(MPI_Datatype);
     for (int i = 0; i < OMPI_MAX_ARGUMENTS; i++)
-        total += OPAL_ROUND_UP(size_of_values(&from->arguments[i]), sizeof(int64_t));
-    char *values = ompi_recipe_allocate(to, (int64_t)total, 1);
-    if (!values)
-        return opal_fail_memory();
+        total += OPAL_ROUND_UP(size_of_values(&recipe->arguments[i]), sizeof(int64_t));
+    return total;
+}
+
+static void copy_arguments(struct ompi_recipe *to, const struct ompi_recipe *from, char *values)
+{
     for (int i = 0; i < OMPI_MAX_ARGUMENTS; i++) {
         const struct ompi_argument *argument = &from->arguments[i];
         size_t size = size_of_values(argument);
@@ -68,14 +71,10 @@ static int copy_arguments(struct ompi_recipe *to, const struct ompi_recipe *from
         opal_copy_small(values, argument->values.values, size);
         values += OPAL_ROUND_UP(size, sizeof(int64_t));
     }
-    return MPI_SUCCESS;
 }
 
-static int copy_types(struct ompi_recipe *to, const struct ompi_recipe *from)
+static int copy_types(struct ompi_recipe *to, const struct ompi_recipe *from, MPI_Datatype *handles)
 {
-    MPI_Datatype *handles = ompi_recipe_allocate(to, from->type_count, sizeof(MPI_Datatype));
-    if (!handles)
-        return opal_fail_memory();
     to->types = handles;
     for (int64_t i = 0; i < from->type_count; i++) {
         struct ompi_datatype *type = ompi_recipe_type(from, i);
@@ -101,21 +100,32 @@ static int add_depth(struct ompi_recipe *recipe)
     return MPI_SUCCESS;
 }
 
+/* Clearing the arguments too, which are about to be copied, would be a fifth of a small type's
+ * cost. */
+static void start_recipe(struct ompi_recipe *recipe, int combiner)
+{
+    recipe->combiner = combiner;
+    recipe->type_count = recipe->depth = 0;
+    recipe->large = false;
+    recipe->handles = 1;
+    SLIST_INIT(&recipe->allocations);
+}
+
 int ompi_datatype_create(const struct ompi_recipe *recipe, struct ompi_datatype **type)
 {
-    struct derived *derived = malloc(sizeof *derived);
+    struct derived *derived = malloc(sizeof *derived + size_of_arrays(recipe));
     if (!derived)
         return opal_fail_memory();
-    derived->recipe = (struct ompi_recipe){.combiner = recipe->combiner, .handles = 1};
+    MPI_Datatype *types = (MPI_Datatype *)derived->arrays;
+    start_recipe(&derived->recipe, recipe->combiner);
+    copy_arguments(&derived->recipe, recipe, (char *)(types + recipe->type_count));
     derived->type = (struct ompi_datatype){
         .object = {OMPI_KIND_DATATYPE},
         .handle = (MPI_Datatype)&derived->type,
         .refs = 1,
         .recipe = &derived->recipe,
     };
-    int status = copy_types(&derived->recipe, recipe);
-    if (!status)
-        status = copy_arguments(&derived->recipe, recipe);
+    int status = copy_types(&derived->recipe, recipe, types);
     if (!status)
         status = add_depth(&derived->recipe);
     if (status)

@@ -118,10 +118,27 @@ int ompi_transfer_create(enum ompi_mode mode, struct ompi_comm *comm, enum ompi_
     return create(mode, comm, plane, rank, tag, data, transfer);
 }
 
-static inline bool send_now(struct ompi_transfer *send)
+static inline bool send_run_now(const struct ompi_transfer *send, const struct ompi_cursor *run)
 {
     struct ompi_envelope envelope = {send->request.comm->rank, send->tag};
-    return ompi_send_now(send->send.peer, send->send.context, envelope, &send->data);
+    return ompi_send_now(send->send.peer, send->send.context, envelope, run);
+}
+
+/* Packed first, a few scattered bytes can take the short cuts too. */
+OPAL_NOINLINE static bool send_packed_now(const struct ompi_transfer *send)
+{
+    char packed[40];
+    size_t size = ompi_cursor_left(&send->data);
+    if (size > sizeof packed)
+        return false;
+    ompi_cursor_gather(&send->data, packed, size);
+    struct ompi_cursor run = ompi_cursor_of_bytes(packed, size);
+    return send_run_now(send, &run);
+}
+
+static inline bool send_now(const struct ompi_transfer *send)
+{
+    return send->data.type ? send_packed_now(send) : send_run_now(send, &send->data);
 }
 
 int ompi_transfer_start(struct ompi_transfer *transfer)

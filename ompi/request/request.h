@@ -107,7 +107,9 @@ int ompi_request_wait(struct ompi_request *request);
 /* The same, and destroy it. */
 int ompi_request_finish(struct ompi_request *request);
 
-/* The hidden fields of a status are its size in bytes and its cancelled flag. */
+/* The hidden fields of a status are its size in bytes and, at this index, its cancelled flag. */
+enum { OMPI_STATUS_CANCELLED = 2 };
+
 static inline int64_t ompi_status_bytes(const MPI_Status *status)
 {
     int64_t bytes;
@@ -120,13 +122,16 @@ static inline void ompi_status_set_bytes(MPI_Status *status, int64_t bytes)
     memcpy(status->MPI_internal, &bytes, sizeof bytes);
 }
 
-/* To the program's status, if it gave one. Its MPI_ERROR stays as it is, as the standard says. */
+/* To the program's status, if it gave one. Its MPI_ERROR stays as it is, as the standard says. The
+ * size is read as it was written: a wider load would wait for all earlier stores to leave the core.
+ */
 static inline void ompi_status_copy(MPI_Status *to, const MPI_Status *from)
 {
     if (to) {
         to->MPI_SOURCE = from->MPI_SOURCE;
         to->MPI_TAG = from->MPI_TAG;
-        memcpy(to->MPI_internal, from->MPI_internal, sizeof to->MPI_internal);
+        ompi_status_set_bytes(to, ompi_status_bytes(from));
+        to->MPI_internal[OMPI_STATUS_CANCELLED] = from->MPI_internal[OMPI_STATUS_CANCELLED];
     }
 }
 
@@ -136,11 +141,9 @@ static inline void ompi_status_set(MPI_Status *status, int source, int tag, size
     if (status) {
         status->MPI_SOURCE = source;
         status->MPI_TAG = tag;
-        memset(status->MPI_internal, 0, sizeof status->MPI_internal);
+        status->MPI_internal[OMPI_STATUS_CANCELLED] = false;
         ompi_status_set_bytes(status, (int64_t)size);
     }
 }
-
-enum { OMPI_STATUS_CANCELLED = 2 }; /* an index into MPI_internal */
 
 #define OMPI_STATUS_EMPTY ((MPI_Status){.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG})

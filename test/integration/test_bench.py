@@ -29,6 +29,14 @@ def test_each_case_gets_a_ratio_and_each_group_a_mean(tmp_path):
     assert set(report["groups"]) == {"launch", "footprint", "two"}
 
 
+def test_report_has_a_line_for_each_case_or_group(tmp_path):
+    compare(tmp_path, f"a={BIN}", f"b={BIN}", "-k", r"sweep/pingpong-(8|1k)$")
+    cases = run(SOURCE / "contrib/bench/report", tmp_path / "report", "-k", "1k").stdout
+    groups = run(SOURCE / "contrib/bench/report", tmp_path / "report").stdout
+    assert [line.split()[1] for line in cases.splitlines()[2:-1]] == ["`sweep/pingpong-1k`"]
+    assert groups.splitlines()[2].startswith("| `sweep` | 2 |")
+
+
 @pytest.mark.skipif(not (BIN / "mpifort").exists(), reason="built without a Fortran compiler")
 def test_fortran_cases_run_where_there_is_an_mpifort(tmp_path):
     report = compare(tmp_path, f"a={BIN}", altered_mpi(tmp_path / "mpi", ""), "-k",

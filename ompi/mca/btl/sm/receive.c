@@ -2,7 +2,7 @@
 /* Reading this rank's rings. */
 #include "ompi/mca/btl/sm/sm.h"
 
-enum { CELLS_PER_TURN = 64 };
+enum { CELLS_PER_TURN = 64, CELLS_PER_PREFETCH = 4 };
 
 static void on_hello(const struct cell *cell)
 {
@@ -58,6 +58,8 @@ OPAL_NOINLINE static struct link *sender_of(const struct cell *cell)
 static inline bool take_chunk(struct link *link, const struct cell *cell, const char *bytes)
 {
     switch (cell->form) {
+    case CELL_BRIEF:
+        return ompi_packet_arrived(link->peer, &cell->header, cell->brief);
     case CELL_FIRST:
         return on_first(link->peer, cell, bytes);
     case CELL_MORE:
@@ -166,6 +168,13 @@ static inline void wake_any_sleeper(struct reader *reader)
         wake_senders(reader);
 }
 
+/* Where a second cell follows the first, more are likely to. */
+static inline void prefetch_cells(const struct reader *reader)
+{
+    for (uint32_t ahead = 1; ahead <= CELLS_PER_PREFETCH + 2; ahead++)
+        __builtin_prefetch(&reader->ring->cells[(reader->at.cell + ahead) % RING_CELLS]);
+}
+
 OPAL_NOINLINE static void drain(struct reader *reader)
 {
     bool more = true;
@@ -178,6 +187,8 @@ OPAL_NOINLINE static void drain(struct reader *reader)
                                       slot->bytes, slot_size(state));
             pass_slot(reader->link);
         } else if (cell) {
+            if (turn % CELLS_PER_PREFETCH == 1)
+                prefetch_cells(reader);
             more = take_cell(reader, cell);
             pass_cell(reader, cell);
         } else {

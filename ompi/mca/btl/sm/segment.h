@@ -19,6 +19,7 @@ enum {
     LANE_BLOCKS = 16,
     BLOCK_BYTES = 16 << 10,
     LANES = 12,
+    BRIEF_BYTES = 8,
     APART = 2 * OPAL_CACHE_LINE, /* processors fetch lines in pairs */
     PAGE = 4096,
 };
@@ -32,6 +33,7 @@ struct address {
 enum cell_form {
     CELL_SHORT, /* an EAGER packet, with its payload */
     CELL_EAGER, /* an EAGER packet in one chunk */
+    CELL_BRIEF, /* any header, with a payload of a few bytes */
     CELL_FIRST, /* any header, and the first chunk of its payload */
     CELL_MORE,  /* a further chunk */
     CELL_HELLO, /* the sender's first cell */
@@ -52,7 +54,10 @@ struct cell {
             struct ompi_envelope envelope;
             char bytes[40];
         } eager;
-        struct ompi_header header;
+        struct {
+            struct ompi_header header;
+            char brief[BRIEF_BYTES];
+        };
         struct {
             struct opal_name name;
             struct address address;

@@ -231,7 +231,7 @@ bool sm_send_now(struct ompi_peer *peer, uint64_t context, struct ompi_envelope 
 static void fill_chunk(struct link *link, struct ompi_packet *packet, char *to, size_t chunk)
 {
     struct ompi_cursor *payload = &packet->payload;
-    if (payload->type || !chunk) {
+    if (payload->type) {
         ompi_cursor_pack(payload, to, chunk);
         return;
     }
@@ -251,14 +251,27 @@ static size_t chunk_size(const struct link *link, size_t length)
     return OPAL_MIN(room_for((length + 3) / 4), BLOCK_BYTES);
 }
 
+static bool push_brief(struct link *link, struct ompi_packet *packet)
+{
+    struct place place;
+    if ((link->stalled = !next_place(link, 0, &place)))
+        return false;
+    place.cell->header = packet->header;
+    ompi_cursor_pack(&packet->payload, place.cell->brief, packet->header.length);
+    publish(link, place, CELL_BRIEF, 0);
+    return true;
+}
+
 bool sm_push(struct ompi_peer *peer, struct ompi_packet *packet)
 {
     struct link *link = peer->link;
+    if (packet->header.length <= BRIEF_BYTES)
+        return push_brief(link, packet);
     do {
         size_t largest = chunk_size(link, packet->header.length);
         size_t chunk = OPAL_MIN(ompi_cursor_left(&packet->payload), largest);
         struct place place;
-        link->stalled = !(chunk && next_block(link, &place)) && !next_place(link, chunk, &place);
+        link->stalled = !next_block(link, &place) && !next_place(link, chunk, &place);
         if (link->stalled)
             return false;
         fill_chunk(link, packet, place.bytes, chunk);
