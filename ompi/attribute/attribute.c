@@ -4,6 +4,8 @@
  */
 #include "ompi/attribute/attribute.h"
 
+#include "ompi/progress/lock.h"
+
 #include <limits.h>
 #include <stdlib.h>
 
@@ -169,6 +171,7 @@ static int delete_attribute(struct ompi_attribute_owner owner, struct ompi_attri
     if (keyval->discard) {
         attribute->deleting = true;
         int code = keyval->language->discard(keyval, owner.handle, &attribute->value);
+        ompi_lock_catch_up();
         attribute->deleting = false;
         if (code != MPI_SUCCESS)
             return callback_status(code, "delete", keyval);
@@ -240,6 +243,7 @@ static int run_copy_callback(struct ompi_attribute_owner from, struct ompi_attri
         return OPAL_OK;
     int code =
         keyval->language->copy(keyval, from.handle, &original->value, &attribute->value, keep);
+    ompi_lock_catch_up();
     return callback_status(code, "copy", keyval);
 }
 

@@ -166,8 +166,7 @@ static void move_range(enum direction direction, const struct ompi_loop *loop, u
                    packed + size - tail);
 }
 
-/* The loop over as many elements as hold the cursor's next size bytes, of which there are some. */
-static struct ompi_loop loop_over_elements(const struct ompi_cursor *cursor, size_t size)
+struct ompi_loop ompi_cursor_loop(const struct ompi_cursor *cursor, size_t size)
 {
     const struct ompi_datatype *type = cursor->type;
     int64_t count = (int64_t)(cursor->offset + size - 1) / type->size + 1;
@@ -189,7 +188,7 @@ static void move(enum direction direction, const struct ompi_cursor *cursor, cha
     struct ompi_loop elements;
     const struct ompi_loop *loop = &cursor->type->loop;
     if ((int64_t)(cursor->offset + size) > cursor->type->size) {
-        elements = loop_over_elements(cursor, size);
+        elements = ompi_cursor_loop(cursor, size);
         loop = &elements;
     }
     move_range(direction, loop, (uintptr_t)cursor->base, (int64_t)cursor->offset, (int64_t)size,
@@ -222,61 +221,4 @@ void ompi_cursor_copy(struct ompi_cursor *to, struct ompi_cursor *from, size_t s
             ompi_cursor_unpack(to, bounce, step);
         }
     }
-}
-
-struct listing {
-    struct ompi_run *runs;
-    size_t count, capacity;
-    size_t left; /* bytes still wanted */
-};
-
-/* This and list_loop() return whether there is a use for more. */
-static bool list_run(struct listing *listing, int64_t offset, size_t size)
-{
-    struct ompi_run *runs = listing->runs;
-    size_t count = listing->count;
-    size = OPAL_MIN(size, listing->left);
-    if (count && runs[count - 1].offset + (int64_t)runs[count - 1].size == offset)
-        runs[count - 1].size += size;
-    else if (count < listing->capacity)
-        runs[listing->count++] = (struct ompi_run){offset, size};
-    else
-        return false;
-    listing->left -= size;
-    return listing->left > 0;
-}
-
-static bool list_loop(struct listing *listing, const struct ompi_loop *loop, int64_t origin,
-                      int64_t skip)
-{
-    int64_t turn = skip / loop->size;
-    for (skip %= loop->size; turn < loop->turns; turn++, skip = 0) {
-        int64_t place = origin + ompi_loop_place(loop, turn);
-        if (!loop->body) {
-            if (!list_run(listing, place + skip, loop->size - skip))
-                return false;
-            continue;
-        }
-        const struct ompi_loop *part = ompi_loop_part_at(loop, skip);
-        for (skip -= part->start; part < loop->body + loop->parts; part++, skip = 0)
-            if (!list_loop(listing, part, place, skip))
-                return false;
-    }
-    return true;
-}
-
-size_t ompi_cursor_list_runs(struct ompi_cursor *cursor, size_t size, struct ompi_run *runs,
-                             size_t capacity)
-{
-    struct listing listing = {.runs = runs, .capacity = capacity, .left = size};
-    if (!size)
-        return 0;
-    if (cursor->type) {
-        struct ompi_loop loop = loop_over_elements(cursor, size);
-        list_loop(&listing, &loop, 0, (int64_t)cursor->offset);
-    } else {
-        list_run(&listing, (int64_t)cursor->offset, size);
-    }
-    cursor->offset += size - listing.left;
-    return listing.count;
 }

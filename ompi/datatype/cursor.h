@@ -65,6 +65,9 @@ static inline void ompi_cursor_unpack(struct ompi_cursor *cursor, const void *fr
 
 void ompi_cursor_copy(struct ompi_cursor *to, struct ompi_cursor *from, size_t size);
 
+/* The loop over as many elements as hold the cursor's next size bytes, of which there are some. */
+struct ompi_loop ompi_cursor_loop(const struct ompi_cursor *cursor, size_t size);
+
 /* Bytes that lie together, at an offset from a cursor's base. */
 struct ompi_run {
     int64_t offset;
@@ -76,3 +79,17 @@ struct ompi_run {
  */
 size_t ompi_cursor_list_runs(struct ompi_cursor *cursor, size_t size, struct ompi_run *runs,
                              size_t capacity);
+
+/* Evenly spaced runs of equal size. */
+struct ompi_stripes {
+    int64_t offset, stride;
+    uint32_t size, count;
+};
+
+/* The same in a shorter form, which takes a vector no time. The size is under 4 GiB. */
+size_t ompi_cursor_list_stripes(struct ompi_cursor *cursor, size_t size,
+                                struct ompi_stripes *stripes, size_t capacity);
+
+/* Copy the runs at base from their packed form, or to it. Returns its size. */
+size_t ompi_stripes_copy(const struct ompi_stripes *stripes, uintptr_t base, bool unpack,
+                         char *packed);

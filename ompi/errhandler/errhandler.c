@@ -172,6 +172,7 @@ static int call_function(const struct ompi_errhandler *handler, enum ompi_kind k
     else
         ((MPI_File_errhandler_function *)function)(&(MPI_File){handle}, &code);
     ompi_lock_resume(depth);
+    ompi_lock_catch_up();
     return code;
 }
 
@@ -216,11 +217,11 @@ static const struct ompi_errors *errors_of_no_object(void)
 
 int ompi_errors_raise(const struct ompi_errors *errors, int status, const char *call)
 {
-    bool locked = ompi_enter();
+    ompi_enter();
     if (!blamed.kind)
         ompi_errors_blame(errors ? errors : errors_of_no_object());
     int code = deliver(ompi_error_code_of_call(status, call));
-    ompi_leave(locked);
+    ompi_leave();
     return code;
 }
 

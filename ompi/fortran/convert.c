@@ -59,9 +59,9 @@ void *ompi_f_allocate(struct ompi_f_call *call, int64_t count, size_t size)
 
 int ompi_f_raise(const struct ompi_f_call *call, const struct ompi_errors *errors, const char *name)
 {
-    bool locked = ompi_enter();
+    ompi_enter();
     int code = ompi_errors_raise(errors, call->status, name);
-    ompi_leave(locked);
+    ompi_leave();
     return code;
 }
 
@@ -78,39 +78,39 @@ void ompi_f_release(struct ompi_f_scratch *scratch, MPI_Request *request)
 
 void *ompi_f_numbered_handle(int number)
 {
-    bool locked = ompi_enter();
+    ompi_enter();
     void *handle = ompi_handle_from_int(number);
-    ompi_leave(locked);
+    ompi_leave();
     return handle;
 }
 
 void *ompi_f_handles(struct ompi_f_call *call, const int *numbers, int64_t count)
 {
     void **handles = ompi_f_allocate(call, count, sizeof *handles);
-    bool locked = ompi_enter();
+    ompi_enter();
     for (int64_t i = 0; handles && i < count; i++)
         handles[i] = numbers ? ompi_handle_from_int(numbers[i]) : NULL;
-    ompi_leave(locked);
+    ompi_leave();
     return handles;
 }
 
 void ompi_f_put_handles(int *numbers, const void *handles, int64_t count)
 {
-    bool locked = ompi_enter();
+    ompi_enter();
     for (int64_t i = 0; i < count; i++) {
         void *handle = ((void *const *)handles)[i];
         if (handle)
             numbers[i] = ompi_handle_to_int(handle);
     }
-    ompi_leave(locked);
+    ompi_leave();
 }
 
 void ompi_f_put_request(int *number, MPI_Request request)
 {
-    bool locked = ompi_enter();
+    ompi_enter();
     if (request)
         *number = ompi_request_to_int(request);
-    ompi_leave(locked);
+    ompi_leave();
 }
 
 int ompi_f_peer_count(MPI_Comm handle)

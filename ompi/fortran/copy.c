@@ -5,6 +5,7 @@
  */
 #include "ompi/fortran/copy.h"
 
+#include "ompi/datatype/blocks.h"
 #include "ompi/request/calls.h"
 
 #include <stdlib.h>
@@ -30,28 +31,52 @@ int64_t ompi_f_element_count(const CFI_cdesc_t *array, int rank)
     return count;
 }
 
-static void put_changes(char *place, const char *now, const char *before, size_t size)
+static OPAL_NOINLINE void put_changed_bytes(char *place, const char *now, const char *before,
+                                            size_t size)
 {
     for (size_t i = 0; i < size; i++)
         if (now[i] != before[i])
             place[i] = now[i];
 }
 
+/* The width divides the elements' size. A word that nothing else has changed goes back whole. */
+static OPAL_ALWAYS_INLINE void put_changes(const struct copy *copy, char *row, const char *now,
+                                           size_t width)
+{
+    size_t size = copy->section.elem_len;
+    const char *before = now + copy->size;
+    CFI_dim_t dimension = copy->section.dim[0];
+    for (CFI_index_t i = 0; i < dimension.extent; i++, row += dimension.sm) {
+        for (char *place = row; place < row + size; place += width, now += width, before += width) {
+            if (memcmp(now, before, width) == 0)
+                continue;
+            if (memcmp(place, before, width) == 0)
+                memcpy(place, now, width);
+            else
+                put_changed_bytes(place, now, before, width);
+        }
+    }
+}
+
 /* Move the first dimensions, which start at place, and return the end of their packed form. */
 static char *move(const struct copy *copy, int rank, char *place, char *packed, bool back)
 {
     size_t size = copy->section.elem_len;
-    if (rank == 0) {
-        if (back)
-            put_changes(place, packed, packed + copy->size, size);
-        else
-            memcpy(packed, place, size);
-        return packed + size;
-    }
     const CFI_dim_t *dimension = &copy->section.dim[rank - 1];
-    for (CFI_index_t i = 0; i < dimension->extent; i++)
-        packed = move(copy, rank - 1, place + i * dimension->sm, packed, back);
-    return packed;
+    if (rank > 1) {
+        for (CFI_index_t i = 0; i < dimension->extent; i++)
+            packed = move(copy, rank - 1, place + i * dimension->sm, packed, back);
+        return packed;
+    }
+    if (!back)
+        ompi_copy_strided(packed, (int64_t)size, place, dimension->sm, dimension->extent, size);
+    else if (size % sizeof(uint64_t) == 0)
+        put_changes(copy, place, packed, sizeof(uint64_t));
+    else if (size % sizeof(uint32_t) == 0)
+        put_changes(copy, place, packed, sizeof(uint32_t));
+    else
+        put_changes(copy, place, packed, 1);
+    return packed + dimension->extent * size;
 }
 
 static void fill(struct copy *copy)
@@ -135,9 +160,9 @@ static void finish(struct ompi_f_scratch *scratch, MPI_Request *request)
 {
     struct copy *copy = (struct copy *)scratch->data;
     struct ompi_request *operation = request && *request ? ompi_request_from(*request) : NULL;
-    bool locked = ompi_enter();
+    ompi_enter();
     bool lasts = operation && stand_in(copy, operation);
-    ompi_leave(locked);
+    ompi_leave();
     if (lasts) {
         *request = ompi_request_handle(&copy->request);
     } else {

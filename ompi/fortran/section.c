@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Array sections that are not contiguous. One becomes a datatype where the call has a count and a
- * datatype for it alone. Otherwise the call works on a copy.
+ * datatype for it alone, unless a copy is quicker. Otherwise the call works on a copy.
  */
 #include "ompi/datatype/datatype.h"
 #include "ompi/fortran/copy.h"
 
 #include <stdlib.h>
+
+enum { QUICKLY_COPIED = 256 }; /* elements, in the time that it takes to make a datatype */
 
 static bool is_contiguous(const CFI_cdesc_t *array)
 {
@@ -101,7 +103,9 @@ void *ompi_f_data(struct ompi_f_call *call, const char *name, const CFI_cdesc_t 
     }
     if (!tiles_elements(unit, array) && type->dense && type->true_lb == 0 && type->basic)
         unit = ompi_datatype_from(type->basic);
-    if (!tiles_elements(unit, array))
+    if (!tiles_elements(unit, array) ||
+        (copy != OMPI_F_NO_COPY && ompi_f_element_count(array, array->rank) <= QUICKLY_COPIED &&
+         array->elem_len <= OPAL_CACHE_LINE))
         return ompi_f_copy_of(call, name, array, copy);
     MPI_Datatype *made = ompi_f_allocate(call, 1, sizeof *made);
     if (!made)

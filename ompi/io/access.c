@@ -204,8 +204,12 @@ static int wait_for(struct ompi_request *request, MPI_Status *status)
 int ompi_file_access(const struct ompi_access_call *call, bool collective, MPI_Status *status)
 {
     struct ompi_request *request;
-    int error = ompi_file_start(call, collective, &request);
-    return error ? error : wait_for(request, status);
+    bool alone = collective && call->direction == OMPI_WRITE && call->file->writes_alone;
+    int refusal = ompi_file_start(call, collective && !alone, &request);
+    int fault = refusal ? OPAL_OK : wait_for(request, status);
+    if (alone)
+        fault = ompi_file_agree(call->file->comm, fault);
+    return refusal ? refusal : fault;
 }
 
 int ompi_file_begin(const struct ompi_access_call *call)

@@ -8,16 +8,16 @@
  */
 #include "ompi/io/access.h"
 
+#include "ompi/io/mapping.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    RUNS = 1024,
-    FEWEST_MAPPED_RUNS = 16,
-    WIDEST_MAPPED_STRIDE = 2 << 10, /* on average */
+    RUNS = 64, /* that are listed at a time */
+    LONGEST_MAPPING = 32 << 20,
     STAGE_BYTES = 256 << 10,
     LARGEST_HOLE = 8 << 10, /* that is cheaper to read than to skip with another call */
 };
@@ -51,7 +51,15 @@ int ompi_file_read(const struct ompi_file *file, char *bytes, size_t *size, int6
 struct job {
     const struct ompi_file *file;
     struct ompi_cursor *data;
-    char *stage; /* STAGE_BYTES, unless data and view are both in one piece */
+    int64_t start; /* in the view's stream */
+    bool write;
+    char *stage; /* STAGE_BYTES, if the data has gaps or a read has holes */
+};
+
+/* The next bytes of the stream, whose runs ascend and lie close together. */
+struct stretch {
+    int64_t at, stop;   /* in the stream */
+    int64_t start, end; /* in the file */
 };
 
 static int write_run(const struct job *job, struct ompi_run run)
@@ -97,89 +105,112 @@ static int64_t end_of(struct ompi_run run)
     return run.offset + (int64_t)run.size;
 }
 
-static int read_together(const struct job *job, const struct ompi_run *runs, size_t count)
+static int read_stretch(const struct job *job, struct stretch stretch)
 {
-    size_t span = (size_t)(end_of(runs[count - 1]) - runs[0].offset);
-    int status = ompi_file_read(job->file, job->stage, &span, runs[0].offset);
-    for (size_t i = 0; !status && i < count && ompi_cursor_left(job->data); i++) {
-        size_t at = OPAL_MIN((size_t)(runs[i].offset - runs[0].offset), span);
-        ompi_cursor_unpack(job->data, job->stage + at, OPAL_MIN(runs[i].size, span - at));
-        if (runs[i].size > span - at)
-            job->data->size = job->data->offset;
+    const struct ompi_view *view = &job->file->view;
+    size_t wanted = (size_t)(stretch.end - stretch.start), size = wanted;
+    int status = ompi_file_read(job->file, job->stage, &size, stretch.start);
+    if (status)
+        return status;
+    if (size < wanted) {
+        stretch.stop =
+            ompi_view_search(view, stretch.at, stretch.stop, stretch.start + (int64_t)size);
+        job->data->size = (size_t)(stretch.stop - job->start);
     }
-    return status;
+    struct ompi_cursor image =
+        ompi_view_cursor(view, stretch.at, stretch.stop, job->stage, stretch.start);
+    ompi_cursor_copy(job->data, &image, ompi_cursor_left(&image));
+    return OPAL_OK;
 }
 
-/* Returns false, having written nothing, if the pages cannot be had. Populating them now makes a
- * full disk an error, which the caller then meets, and not SIGBUS.
- */
-static bool store_together(const struct job *job, const struct ompi_run *runs, size_t count)
+/* Returns false, having written nothing, if the file cannot be mapped. */
+static bool store_stretch(const struct job *job, struct stretch stretch)
 {
-    int64_t start = runs[0].offset - runs[0].offset % sysconf(_SC_PAGESIZE);
-    size_t span = (size_t)(end_of(runs[count - 1]) - start);
-    char *pages = mmap(NULL, span, PROT_READ | PROT_WRITE, MAP_SHARED, job->file->fd, start);
-    if (pages == MAP_FAILED)
+    struct ompi_mapping mapping;
+    if (!ompi_mapping_open(&mapping, job->file, stretch.start, stretch.end))
         return false;
-    bool ready = !madvise(pages, span, MADV_POPULATE_WRITE);
-    for (size_t i = 0; ready && i < count; i++)
-        ompi_cursor_pack(job->data, pages + (runs[i].offset - start), runs[i].size);
-    munmap(pages, span);
-    return ready;
+    struct ompi_cursor image =
+        ompi_view_cursor(&job->file->view, stretch.at, stretch.stop, mapping.bytes, stretch.start);
+    ompi_cursor_copy(&image, job->data, ompi_cursor_left(&image));
+    ompi_mapping_close(&mapping);
+    return true;
 }
 
-static int write_together(const struct job *job, const struct ompi_run *runs, size_t count)
+/* Take in as much more of the stream as is about as dense, without listing its runs. */
+static struct stretch widen(const struct job *job, struct stretch sample)
 {
-    int64_t span = end_of(runs[count - 1]) - runs[0].offset;
-    int status = OPAL_OK;
-    if (job->file->local && count >= FEWEST_MAPPED_RUNS &&
-        span / (int64_t)count <= WIDEST_MAPPED_STRIDE) {
-        /* A mapping cannot make the file longer, so the last run goes ahead. */
-        struct ompi_cursor last = *job->data;
-        for (size_t i = 0; i + 1 < count; i++)
-            last.offset += runs[i].size;
-        status = write_run(&(struct job){job->file, &last, job->stage}, runs[count - 1]);
-        if (status || store_together(job, runs, count))
-            return status;
+    const struct ompi_view *view = &job->file->view;
+    int64_t limit = job->start + (int64_t)job->data->size, span = sample.end - sample.start;
+    for (int64_t reach = job->write ? LONGEST_MAPPING : STAGE_BYTES; reach > span; reach /= 4) {
+        struct stretch wide = sample;
+        wide.stop = limit = ompi_view_search(view, sample.stop, limit, sample.start + reach);
+        wide.end = ompi_view_locate(view, wide.stop - 1) + 1;
+        if (2 * (wide.stop - wide.at) * span >= (sample.stop - sample.at) * (wide.end - wide.start))
+            return wide;
     }
+    return sample;
+}
+
+static struct stretch stretch_of(const struct job *job, const struct ompi_run *runs, size_t count)
+{
+    int64_t at = job->start + (int64_t)job->data->offset;
+    struct stretch stretch = {at, at, runs[0].offset, end_of(runs[count - 1])};
+    for (size_t i = 0; i < count; i++)
+        stretch.stop += (int64_t)runs[i].size;
+    return count == RUNS && job->file->view.ascending ? widen(job, stretch) : stretch;
+}
+
+/* Whether the run is worth moving in one go with those from the first up to it. */
+static bool is_neighbour(const struct job *job, const struct ompi_run *first,
+                         const struct ompi_run *run)
+{
+    const struct ompi_run *previous = run - 1;
+    if (job->write)
+        return run->size <= LONGEST_MAPPING / RUNS && run->offset > previous->offset &&
+               ompi_mapping_suits(job->file, previous->size,
+                                  (uint64_t)(run->offset - previous->offset));
+    return (uint64_t)(run->offset - end_of(*previous)) <= LARGEST_HOLE &&
+           end_of(*run) - first->offset <= STAGE_BYTES;
+}
+
+/* If the neighbours are a whole list, this may move more than them. */
+static int move_neighbours(const struct job *job, const struct ompi_run *runs, size_t count)
+{
+    if (!job->write)
+        return count > 1 ? read_stretch(job, stretch_of(job, runs, count)) : read_run(job, *runs);
+    if (count >= OMPI_FEWEST_MAPPED_RUNS && store_stretch(job, stretch_of(job, runs, count)))
+        return OPAL_OK;
+    int status = OPAL_OK;
     for (size_t i = 0; !status && i < count; i++)
         status = write_run(job, runs[i]);
     return status;
 }
 
-/* How many of the runs are worth moving in one go. */
-static size_t count_neighbours(const struct ompi_run *runs, size_t count)
+static int move_some(const struct job *job)
 {
-    size_t near = 1;
-    while (near < count && (uint64_t)(runs[near].offset - end_of(runs[near - 1])) <= LARGEST_HOLE &&
-           end_of(runs[near]) - runs[0].offset <= STAGE_BYTES)
-        near++;
-    return near;
-}
-
-static int move_runs(const struct job *job, bool write, const struct ompi_run *runs, size_t count)
-{
+    struct ompi_run runs[RUNS];
+    int64_t at = job->start + (int64_t)job->data->offset;
+    size_t count =
+        ompi_view_runs(&job->file->view, &at, job->start + (int64_t)job->data->size, runs, RUNS);
     int status = OPAL_OK;
-    for (size_t i = 0, step; !status && i < count && ompi_cursor_left(job->data); i += step) {
-        step = count_neighbours(&runs[i], count - i);
-        if (write)
-            status = write_together(job, &runs[i], step);
-        else
-            status = step > 1 ? read_together(job, &runs[i], step) : read_run(job, runs[i]);
+    for (size_t i = 0, next; !status && i < count && ompi_cursor_left(job->data); i = next) {
+        for (next = i + 1; next < count && is_neighbour(job, &runs[i], &runs[next]);)
+            next++;
+        status = move_neighbours(job, &runs[i], next - i);
     }
     return status;
 }
 
-static int move_all(struct ompi_access *access, const struct ompi_view *view)
+static int move_all(struct ompi_access *access)
 {
-    struct job job = {access->call.file, &access->data};
-    if ((job.data->type || !view->layout->dense) && !(job.stage = malloc(STAGE_BYTES)))
+    struct job job = {access->call.file, &access->data, access->start,
+                      access->call.direction == OMPI_WRITE};
+    bool staged = job.data->type || (!job.write && !job.file->view.layout->dense);
+    if (staged && !(job.stage = malloc(STAGE_BYTES)))
         return opal_fail_memory();
-    struct ompi_run runs[RUNS];
-    int64_t at = access->start, end = at + (int64_t)job.data->size;
     int status = OPAL_OK;
     while (!status && ompi_cursor_left(job.data))
-        status = move_runs(&job, access->call.direction == OMPI_WRITE, runs,
-                           ompi_view_runs(view, &at, end, runs, RUNS));
+        status = move_some(&job);
     free(job.stage);
     return status;
 }
@@ -200,7 +231,7 @@ int ompi_access_directly(struct ompi_access *access)
     if (!access->data.size)
         return OPAL_OK;
     if (!file->atomic)
-        return move_all(access, view);
+        return move_all(access);
 
     struct flock range = {0}; /* which is the whole file */
     if (view->ascending) {
@@ -211,7 +242,7 @@ int ompi_access_directly(struct ompi_access *access)
     int status = set_lock(file, &range, access->call.direction == OMPI_WRITE ? F_WRLCK : F_RDLCK);
     if (status)
         return status;
-    status = move_all(access, view);
+    status = move_all(access);
     int unlocked = set_lock(file, &range, F_UNLCK);
     return status ? status : unlocked;
 }

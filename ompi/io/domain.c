@@ -1,32 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "ompi/io/domain.h"
 
+#include "ompi/io/mapping.h"
+
 #include <stdlib.h>
 
-enum { WORD_BITS = 64 };
+enum { WORD_BITS = 64, BOUNCE_SIZE = 8192 };
 
-static bool extend(struct ompi_stripes *stripes, uint32_t offset, uint32_t size)
+static int list_stripes(struct ompi_piece *piece, struct ompi_cursor stream)
 {
-    if (stripes->count == 1)
-        stripes->stride = offset - stripes->offset;
-    if (size != stripes->size || offset != stripes->offset + stripes->count * stripes->stride)
-        return false;
-    stripes->count++;
-    return true;
-}
-
-static int add_run(struct ompi_piece *piece, uint32_t offset, uint32_t size)
-{
-    uint64_t count = piece->header.stripe_count;
-    if (count && extend(&piece->stripes[count - 1], offset, size))
-        return OPAL_OK;
-    if (!(count & (count - 1))) {
-        void *more = reallocarray(piece->stripes, count ? 2 * count : 1, sizeof *piece->stripes);
-        if (!more)
+    for (size_t count = 0, room = 8; ompi_cursor_left(&stream); room *= 4) {
+        struct ompi_stripes *stripes = reallocarray(piece->stripes, room, sizeof *stripes);
+        if (!stripes)
             return opal_fail_memory();
-        piece->stripes = more;
+        piece->stripes = stripes;
+        piece->header.stripe_count += ompi_cursor_list_stripes(&stream, ompi_cursor_left(&stream),
+                                                               stripes + count, room - count);
+        for (; count < piece->header.stripe_count; count++)
+            stripes[count].offset += (intptr_t)stream.base;
     }
-    piece->stripes[piece->header.stripe_count++] = (struct ompi_stripes){offset, size, 0, 1};
     return OPAL_OK;
 }
 
@@ -41,16 +33,15 @@ int ompi_piece_cut(struct ompi_piece *piece, const struct ompi_access *access, i
     piece->data = access->data;
     piece->data.offset = (size_t)(at - access->start);
     piece->data.size = (size_t)(limit - access->start);
-
-    struct ompi_run runs[256];
-    int status = OPAL_OK;
-    while (!status && at < limit) {
-        size_t count = ompi_view_runs(view, &at, limit, runs, OPAL_COUNT_OF(runs));
-        for (size_t i = 0; !status && i < count; i++)
-            status = add_run(piece, (uint32_t)(runs[i].offset - start), (uint32_t)runs[i].size);
-    }
-    return status;
+    return list_stripes(piece, ompi_view_cursor(view, at, limit, NULL, start));
 }
+
+/* Which bytes of a domain are written. */
+struct coverage {
+    uint64_t *bits;
+    size_t count;
+    int shift; /* a bit stands for 2 to this power of bytes */
+};
 
 static void mark(uint64_t *bits, size_t first, size_t size)
 {
@@ -61,32 +52,97 @@ static void mark(uint64_t *bits, size_t first, size_t size)
     bits[word] |= mask & UINT64_MAX >> (WORD_BITS - 1 - (first + size - 1) % WORD_BITS);
 }
 
-/* The first bit from at on that has the value, or size. */
-static size_t find_bit(const uint64_t *bits, size_t at, size_t size, bool value)
+/* The first bit from at on that has the value, or their count. */
+static size_t find_bit(const struct coverage *coverage, size_t at, bool value)
 {
-    for (; at < size; at = (at / WORD_BITS + 1) * WORD_BITS) {
-        uint64_t word = (value ? bits[at / WORD_BITS] : ~bits[at / WORD_BITS]) >> at % WORD_BITS;
-        if (word)
-            return OPAL_MIN(at + (size_t)__builtin_ctzll(word), size);
+    for (; at < coverage->count; at = (at / WORD_BITS + 1) * WORD_BITS) {
+        uint64_t word = coverage->bits[at / WORD_BITS];
+        if ((word = (value ? word : ~word) >> at % WORD_BITS))
+            return OPAL_MIN(at + (size_t)__builtin_ctzll(word), coverage->count);
     }
-    return size;
+    return coverage->count;
 }
 
-/* With bits, from the piece into the image, marking its bytes. Without, the other way. */
-static void copy_piece(const struct ompi_piece *piece, char *image, uint64_t *bits)
+/* The room has a bit for each byte. */
+static struct coverage cover(const struct ompi_piece *pieces, size_t count, size_t size, void *room)
 {
-    struct ompi_cursor data = piece->data;
-    for (uint64_t i = 0; i < piece->header.stripe_count; i++) {
-        struct ompi_stripes stripes = piece->stripes[i];
-        for (size_t at = stripes.offset; stripes.count--; at += stripes.stride) {
-            if (bits) {
-                ompi_cursor_pack(&data, image + at, stripes.size);
-                mark(bits, at, stripes.size);
-            } else {
-                ompi_cursor_unpack(&data, image + at, stripes.size);
-            }
+    uint64_t figures = size;
+    for (const struct ompi_piece *piece = pieces; piece < pieces + count; piece++)
+        for (uint64_t i = 0; i < piece->header.stripe_count; i++)
+            figures |= (uint64_t)(piece->stripes[i].offset | piece->stripes[i].stride) |
+                       piece->stripes[i].size;
+    int shift = __builtin_ctzll(figures);
+    struct coverage coverage = {room, size >> shift, shift};
+    memset(room, 0, OPAL_ROUND_UP(coverage.count, WORD_BITS) / 8);
+    for (const struct ompi_piece *piece = pieces; piece < pieces + count; piece++) {
+        for (uint64_t i = 0; i < piece->header.stripe_count; i++) {
+            struct ompi_stripes stripes = piece->stripes[i];
+            for (int64_t at = stripes.offset; stripes.count--; at += stripes.stride)
+                mark(coverage.bits, (size_t)at >> shift, stripes.size >> shift);
         }
     }
+    return coverage;
+}
+
+/* The next written bytes after the run, which has none at the end. */
+static struct ompi_run next_run(const struct coverage *coverage, struct ompi_run run)
+{
+    size_t first = find_bit(coverage, ((size_t)run.offset + run.size) >> coverage->shift, true);
+    size_t end = find_bit(coverage, first, false);
+    return (struct ompi_run){(int64_t)first << coverage->shift, (end - first) << coverage->shift};
+}
+
+/* Short runs of data that has gaps too go through a buffer, many at a time. */
+static void copy_scattered(bool write, char *image, struct ompi_stripes stripes,
+                           struct ompi_cursor *data)
+{
+    char bounce[BOUNCE_SIZE];
+    uint32_t most = BOUNCE_SIZE / stripes.size;
+    for (uint32_t left = stripes.count; left; left -= stripes.count) {
+        stripes.count = OPAL_MIN(left, OPAL_MAX(most, 1));
+        char *packed = stripes.count > 1 ? bounce : image + stripes.offset;
+        size_t size = (size_t)stripes.count * stripes.size;
+        if (write)
+            ompi_cursor_pack(data, packed, size);
+        if (stripes.count > 1)
+            ompi_stripes_copy(&stripes, (uintptr_t)image, write, bounce);
+        if (!write)
+            ompi_cursor_unpack(data, packed, size);
+        stripes.offset += stripes.count * stripes.stride;
+    }
+}
+
+static void copy_pieces(bool write, char *image, const struct ompi_piece *pieces, size_t count)
+{
+    for (const struct ompi_piece *piece = pieces; piece < pieces + count; piece++) {
+        struct ompi_cursor data = piece->data;
+        for (uint64_t i = 0; i < piece->header.stripe_count; i++)
+            if (data.type)
+                copy_scattered(write, image, piece->stripes[i], &data);
+            else
+                data.offset += ompi_stripes_copy(&piece->stripes[i], (uintptr_t)image, write,
+                                                 ompi_cursor_run(&data));
+    }
+}
+
+/* Map the written bytes if they have many holes. *image is then where the domain would begin. */
+static bool map_if_riddled(const struct ompi_file *file, int64_t start,
+                           const struct coverage *coverage, struct ompi_mapping *mapping,
+                           char **image)
+{
+    struct ompi_run first = next_run(coverage, (struct ompi_run){0});
+    size_t count = 0, bytes = 0;
+    int64_t end = 0;
+    for (struct ompi_run run = first; run.size; run = next_run(coverage, run), count++) {
+        bytes += run.size;
+        end = run.offset + (int64_t)run.size;
+    }
+    if (count < OMPI_FEWEST_MAPPED_RUNS ||
+        !ompi_mapping_suits(file, bytes / count, (uint64_t)(end - first.offset) / count) ||
+        !ompi_mapping_open(mapping, file, start + first.offset, start + end))
+        return false;
+    *image = mapping->bytes - first.offset;
+    return true;
 }
 
 int ompi_domain_write(struct ompi_file *file, int64_t start, size_t size,
@@ -97,13 +153,16 @@ int ompi_domain_write(struct ompi_file *file, int64_t start, size_t size,
     if (status)
         return status;
     char *image = file->image.bytes;
-    uint64_t *bits = memset(image + room, 0, room / 8);
-    for (size_t i = 0; i < count; i++)
-        copy_piece(&pieces[i], image, bits);
-    for (size_t at = 0, end; !status && (at = find_bit(bits, at, size, true)) < size; at = end) {
-        end = find_bit(bits, at, size, false);
-        status = ompi_file_write(file, image + at, end - at, start + (int64_t)at);
+    struct coverage coverage = cover(pieces, count, size, image + room);
+    struct ompi_mapping mapping;
+    bool mapped = map_if_riddled(file, start, &coverage, &mapping, &image);
+    copy_pieces(true, image, pieces, count);
+    if (mapped) {
+        ompi_mapping_close(&mapping);
+        return OPAL_OK;
     }
+    for (struct ompi_run run = {0}; !status && (run = next_run(&coverage, run)).size;)
+        status = ompi_file_write(file, image + run.offset, run.size, start + run.offset);
     return status;
 }
 
@@ -115,7 +174,6 @@ int ompi_domain_read(struct ompi_file *file, int64_t start, size_t size,
     if (status || (status = ompi_file_read(file, file->image.bytes, &found, start)))
         return status;
     memset(file->image.bytes + found, 0, size - found); /* if the file has shrunk meanwhile */
-    for (size_t i = 0; i < count; i++)
-        copy_piece(&pieces[i], file->image.bytes, NULL);
+    copy_pieces(false, file->image.bytes, pieces, count);
     return OPAL_OK;
 }

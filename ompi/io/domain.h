@@ -5,18 +5,13 @@
 
 #include "ompi/io/access.h"
 
-/* Evenly spaced runs of equal size, from the domain's start. */
-struct ompi_stripes {
-    uint32_t offset, size, stride, count;
-};
-
 /* One rank's piece of one domain. */
 struct ompi_piece {
     int rank; /* the other party */
     struct {
         uint64_t stripe_count, bytes;
     } header;
-    struct ompi_stripes *stripes;
+    struct ompi_stripes *stripes; /* from the domain's start */
     struct ompi_cursor data;
 };
 

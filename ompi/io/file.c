@@ -20,8 +20,8 @@ enum {
     SMALLEST_DOMAIN = 64,
     LARGEST_DOMAIN = 1 << 30,
     AGGREGATORS_PER_NODE = 8,
-    FEW_READERS =
-        4, /* can each read the whole span from the page cache faster than they share it */
+    /* This many can each read the whole span from the page cache faster than they share it. */
+    FEW_RANKS = 4,
 };
 
 static struct ompi_errors null_errors;
@@ -39,6 +39,7 @@ void ompi_io_close(void)
     ompi_errors_clear(&null_errors);
     null_errors = (struct ompi_errors){0};
     ompi_datarep_forget_all();
+    ompi_shared_pointer_drop_spare();
 }
 
 int ompi_file_fail(const char *action, const char *name)
@@ -228,6 +229,16 @@ static int file_create(struct ompi_comm *comm, const char *name, int mode, struc
     return file->name ? check_amode(mode) : opal_fail_memory();
 }
 
+int ompi_file_review_views(struct ompi_file *file)
+{
+    int all[] = {file->local, file->view.layout->dense};
+    int status = ompi_allreduce(MPI_IN_PLACE, all, 2, MPI_INT, MPI_MIN, file->comm, OMPI_BLOCKING);
+    bool local = all[0], dense = all[1], few = file->comm->size <= FEW_RANKS;
+    file->reads_alone = local && (dense || few);
+    file->writes_alone = local && dense && few;
+    return status;
+}
+
 /* Rank 0 opens first, as it may create the file. */
 int ompi_file_open(struct ompi_comm *comm, const char *name, int mode,
                    const struct ompi_info *hints, struct ompi_file **opened)
@@ -244,6 +255,8 @@ int ompi_file_open(struct ompi_comm *comm, const char *name, int mode,
         status = ompi_file_agree(comm, comm->rank ? open_descriptor(file, false) : OPAL_OK);
     if (!status)
         status = ompi_shared_pointer_announce(&file->shared, file->comm);
+    if (!status)
+        status = ompi_file_review_views(file);
     if (!status)
         status = ompi_file_set_info(file, hints);
     if (!status)
@@ -332,14 +345,12 @@ int ompi_file_set_info(struct ompi_file *file, const struct ompi_info *hints)
             ? OPAL_MIN(count, file->comm->size)
             : file->aggregators,
         ompi_info_get_bool(hints, "collective_buffering", file->aggregating),
-        file->local && file->comm->size <= FEW_READERS,
     };
     int status =
         ompi_bcast(values, OPAL_COUNT_OF(values), MPI_INT64_T, 0, file->comm, OMPI_BLOCKING);
     file->domain_size = (size_t)values[0];
     file->aggregators = (int)values[1];
     file->aggregating = values[2];
-    file->reads_alone = values[3];
     return status;
 }
 

@@ -25,6 +25,7 @@ struct ompi_file {
     int aggregators;    /* the hint cb_nodes */
     bool aggregating;   /* the hint collective_buffering */
     bool reads_alone;   /* collective reads need no exchange */
+    bool writes_alone;  /* nor do blocking collective writes */
 
     struct ompi_request *split;             /* between a _begin and its _end */
     STAILQ_HEAD(, ompi_exchange) exchanges; /* in the order of their calls; the first one runs */
@@ -65,6 +66,9 @@ OPAL_MUST_CHECK int ompi_file_agree(struct ompi_comm *comm, int status);
 /* Fails unless the file was opened for that. */
 OPAL_MUST_CHECK int ompi_file_check_mode(const struct ompi_file *file, bool write);
 OPAL_MUST_CHECK int ompi_file_check_seekable(const struct ompi_file *file);
+
+/* Collective, for new views: find out which collective accesses each rank can do alone. */
+OPAL_MUST_CHECK int ompi_file_review_views(struct ompi_file *file);
 
 /* Wait for the collective accesses that are under way. */
 void ompi_file_settle(const struct ompi_file *file);

@@ -8,6 +8,9 @@
 
 enum { QUESTION, ANSWER };
 
+/* The memory of a closed file's pointer. To make it takes as long as to open a file. */
+static struct opal_shm spare;
+
 static _Atomic int64_t *word_of(const struct ompi_shared_pointer *pointer)
 {
     return pointer->memory.base;
@@ -64,12 +67,24 @@ static void on_question(struct ompi_request *question)
         ompi_btl_fatal(status);
 }
 
+static int find_memory(struct opal_shm *memory)
+{
+    *memory = spare;
+    spare = (struct opal_shm){0};
+    if (memory->base)
+        return OPAL_OK;
+    int status = opal_shm_create(memory, "file", sizeof(int64_t));
+    if (!status && (status = opal_shm_reserve(memory, 0, sizeof(int64_t))))
+        opal_shm_release(memory);
+    return status;
+}
+
 int ompi_shared_pointer_create(struct ompi_shared_pointer *pointer, struct ompi_comm *comm,
                                int64_t value)
 {
     pointer->comm = comm;
-    int status = opal_shm_create(&pointer->memory, "starling-file", sizeof value);
-    if (status || (status = opal_shm_reserve(&pointer->memory, 0, sizeof value)))
+    int status = find_memory(&pointer->memory);
+    if (status)
         return status;
     pointer->address = pointer->memory.address;
     atomic_store(word_of(pointer), value);
@@ -89,7 +104,15 @@ void ompi_shared_pointer_close(struct ompi_shared_pointer *pointer)
         ompi_request_notify(question, question->ops->destroy, NULL);
         question->ops->cancel(question);
     }
-    opal_shm_release(&pointer->memory);
+    if (pointer->memory.owned && !spare.base)
+        spare = pointer->memory;
+    else
+        opal_shm_release(&pointer->memory);
+}
+
+void ompi_shared_pointer_drop_spare(void)
+{
+    opal_shm_release(&spare);
 }
 
 static int ask(const struct ompi_shared_pointer *pointer, int64_t amount, int64_t *before)

@@ -25,6 +25,7 @@ OPAL_MUST_CHECK int ompi_shared_pointer_announce(struct ompi_shared_pointer *poi
 
 /* Once no rank uses it any more. Accepts a zeroed struct. */
 void ompi_shared_pointer_close(struct ompi_shared_pointer *pointer);
+void ompi_shared_pointer_drop_spare(void);
 
 OPAL_MUST_CHECK int ompi_shared_pointer_add(struct ompi_shared_pointer *pointer, int64_t amount,
                                             int64_t *before);

@@ -14,20 +14,22 @@ void ompi_view_clear(struct ompi_view *view)
     ompi_datatype_release(view->layout);
 }
 
+struct ompi_cursor ompi_view_cursor(const struct ompi_view *view, int64_t at, int64_t end,
+                                    const char *image, int64_t offset)
+{
+    const struct ompi_datatype *layout = view->layout;
+    int64_t shift = view->displacement - offset + (layout->dense ? layout->true_lb : 0);
+    return (struct ompi_cursor){(char *)((uintptr_t)image + (uintptr_t)shift),
+                                layout->dense ? NULL : layout, (size_t)end, (size_t)at};
+}
+
 size_t ompi_view_runs(const struct ompi_view *view, int64_t *at, int64_t end, struct ompi_run *runs,
                       size_t capacity)
 {
-    if (*at == end)
-        return 0;
-    if (view->layout->dense) {
-        *runs = (struct ompi_run){view->displacement + view->layout->true_lb + *at, end - *at};
-        *at = end;
-        return 1;
-    }
-    struct ompi_cursor stream = {.type = view->layout, .size = (size_t)end, .offset = (size_t)*at};
+    struct ompi_cursor stream = ompi_view_cursor(view, *at, end, NULL, 0);
     size_t count = ompi_cursor_list_runs(&stream, (size_t)(end - *at), runs, capacity);
     for (size_t i = 0; i < count; i++)
-        runs[i].offset += view->displacement;
+        runs[i].offset += (intptr_t)stream.base;
     *at = (int64_t)stream.offset;
     return count;
 }
@@ -67,24 +69,41 @@ int ompi_view_check_range(const struct ompi_view *view, int64_t etypes, size_t s
     return OPAL_OK;
 }
 
+/* What a walk over a filetype's runs has found. */
+struct order {
+    int64_t start, end; /* of the last run */
+    bool decreases, overlaps;
+};
+
+/* Of evenly spaced turns, the first two and the last stand for all. */
+static struct order follow(struct order order, const struct ompi_loop *loop, int64_t origin)
+{
+    for (int64_t turn = 0; turn < loop->turns; turn++) {
+        turn = turn < 2 || loop->places ? turn : loop->turns - 1;
+        int64_t place = origin + ompi_loop_place(loop, turn);
+        if (!loop->body)
+            order =
+                (struct order){place, place + loop->size, order.decreases || place < order.start,
+                               order.overlaps || place < order.end};
+        for (int64_t i = 0; loop->body && i < loop->parts; i++)
+            order = follow(order, &loop->body[i], place);
+    }
+    return order;
+}
+
 static int check_order(struct ompi_view *view, bool writable)
 {
     const struct ompi_datatype *layout = view->layout;
-    struct ompi_run runs[256], previous = {INT64_MIN};
-    bool overlaps = false;
     if (layout->size && layout->true_lb < 0)
         return opal_fail(MPI_ERR_IO, "filetype has a negative displacement");
-    for (int64_t at = 0; at < layout->size;) {
-        size_t count = ompi_view_runs(view, &at, layout->size, runs, OPAL_COUNT_OF(runs));
-        for (size_t i = 0; i < count; previous = runs[i++]) {
-            if (runs[i].offset < previous.offset)
-                return opal_fail(MPI_ERR_IO, "the displacements of filetype decrease");
-            overlaps |= runs[i].offset < previous.offset + (int64_t)previous.size;
-        }
-    }
-    if (overlaps && writable)
+    struct order order = {0};
+    if (layout->size)
+        order = follow(order, &layout->loop, 0);
+    if (order.decreases)
+        return opal_fail(MPI_ERR_IO, "the displacements of filetype decrease");
+    if (order.overlaps && writable)
         return opal_fail(MPI_ERR_IO, "filetype overlaps itself, and the file is open for writing");
-    view->ascending = !overlaps && layout->true_extent <= layout->extent;
+    view->ascending = !order.overlaps && layout->true_extent <= layout->extent;
     return OPAL_OK;
 }
 
@@ -145,7 +164,8 @@ int ompi_file_set_view(struct ompi_file *file, MPI_Offset displacement, struct o
     file->view = view;
     file->position = 0;
     ompi_shared_pointer_set(&file->shared, 0);
-    return ompi_file_set_info(file, hints); /* whose broadcast holds the others until that is set */
+    status = ompi_file_review_views(file); /* which holds the others until that is set */
+    return status ? status : ompi_file_set_info(file, hints);
 }
 
 static int hand_out(struct ompi_datatype *type, struct ompi_datatype **copy)

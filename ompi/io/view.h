@@ -26,6 +26,10 @@ void ompi_view_clear(struct ompi_view *view);
 size_t ompi_view_runs(const struct ompi_view *view, int64_t *at, int64_t end, struct ompi_run *runs,
                       size_t capacity);
 
+/* The stream from at up to end, in an image of the file's bytes from the offset on. */
+struct ompi_cursor ompi_view_cursor(const struct ompi_view *view, int64_t at, int64_t end,
+                                    const char *image, int64_t offset);
+
 /* Where a byte of the stream lies in the file. */
 int64_t ompi_view_locate(const struct ompi_view *view, int64_t at);
 

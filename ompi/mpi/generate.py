@@ -100,7 +100,7 @@ class Binding:
             return [], []
         if "anytime" in flags:
             return ["ompi_lock_acquire();"], ["ompi_lock_release();"]
-        return ["bool locked = ompi_enter();"], ["ompi_leave(locked);"]
+        return ["ompi_enter();"], ["ompi_leave();"]
 
     def plain_body(self) -> list[str]:
         enter, leave = self.locking()

@@ -30,10 +30,16 @@ void ompi_lock_acquire(void)
 
 void ompi_lock_release(void)
 {
-    if (--held)
+    if (!held || --held)
         return;
     ompi_sleep_interrupt();
     pthread_mutex_unlock(&mutex);
+}
+
+void ompi_lock_catch_up(void)
+{
+    if (ompi_threaded && !held)
+        ompi_lock_acquire();
 }
 
 int ompi_lock_suspend(void)

@@ -13,20 +13,22 @@ extern bool ompi_threaded;
 void ompi_lock_acquire(void);
 void ompi_lock_release(void);
 
-/* Returns what to pass to ompi_leave(), since the call between them may set ompi_threaded. */
-static inline bool ompi_enter(void)
+static inline void ompi_enter(void)
 {
-    if (OPAL_LIKELY(!ompi_threaded))
-        return false;
-    ompi_lock_acquire();
-    return true;
+    if (OPAL_UNLIKELY(ompi_threaded))
+        ompi_lock_acquire();
 }
 
-static inline void ompi_leave(bool locked)
+static inline void ompi_leave(void)
 {
-    if (OPAL_UNLIKELY(locked))
+    if (OPAL_UNLIKELY(ompi_threaded))
         ompi_lock_release();
 }
+
+/* Take the lock if ompi_threaded has been set since the current call began. That can happen in any
+ * callback of the program, so this follows each.
+ */
+void ompi_lock_catch_up(void);
 
 /* Let other threads in, around something that blocks outside MPI. Resume takes what suspend gave.
  */

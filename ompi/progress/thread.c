@@ -27,11 +27,11 @@ enum { MOST_TURNS = 64 }; /* while it holds the lock */
 struct thread {
     pthread_t id;
     sem_t alarm; /* ends a nap */
-    atomic_bool stopping;
+    atomic_bool parked, stopping;
 };
 
 static struct thread *running;
-static int holders;
+static atomic_int holders;
 
 static unsigned turns(void)
 {
@@ -43,6 +43,15 @@ static void nap(struct thread *thread, uint64_t nanoseconds)
     uint64_t end = opal_now_ns() + nanoseconds;
     struct timespec limit = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
     sem_clockwait(&thread->alarm, CLOCK_MONOTONIC, &limit);
+}
+
+/* To make a thread takes far longer than to make a window, so it stays for the next. */
+static void park_unless_held(struct thread *thread)
+{
+    thread->parked = true;
+    while (!holders && !thread->stopping)
+        sem_wait(&thread->alarm);
+    thread->parked = false;
 }
 
 static bool drain(void)
@@ -80,10 +89,12 @@ static void *run(void *subject)
     struct thread *thread = subject;
     pthread_setname_np(pthread_self(), "starling-serve"); /* see ompi/hang/excuse.c */
     for (uint64_t pause = SHORTEST_PAUSE; !thread->stopping;) {
+        park_unless_held(thread);
         unsigned before = turns();
-        nap(thread, pause);
+        if (!thread->stopping)
+            nap(thread, pause);
         pause = OPAL_MIN(2 * pause, LONGEST_NAP);
-        if (turns() != before)
+        if (turns() != before || !holders)
             continue;
         ompi_lock_resume(1); /* which does not count as a call of the program */
         while (!thread->stopping && ompi_sleep_has_sleeper())
@@ -97,17 +108,14 @@ static void *run(void *subject)
     return NULL;
 }
 
-int ompi_progress_thread_retain(void)
+static int start(void)
 {
-    if (holders) {
-        holders++;
-        return OPAL_OK;
-    }
     struct thread *thread = calloc(1, sizeof *thread);
     if (!thread)
         return opal_fail_memory();
     sem_init(&thread->alarm, false, 0);
     ompi_threaded = true;
+    ompi_lock_catch_up();
 
     sigset_t all, before; /* signals are for the program's threads */
     sigfillset(&all);
@@ -120,15 +128,28 @@ int ompi_progress_thread_retain(void)
     }
     pthread_setname_np(thread->id, "starling-serve"); /* so that it excuses no deadlock */
     running = thread;
-    holders = 1;
     return OPAL_OK;
+}
+
+int ompi_progress_thread_retain(void)
+{
+    int status = running ? OPAL_OK : start();
+    if (!status && holders++ == 0 && running->parked)
+        sem_post(&running->alarm);
+    return status;
 }
 
 void ompi_progress_thread_release(void)
 {
-    if (--holders)
-        return;
+    holders--;
+}
+
+void ompi_progress_thread_stop(void)
+{
     struct thread *thread = running;
+    if (!thread)
+        return;
+    running = NULL;
     thread->stopping = true;
     sem_post(&thread->alarm);
     ompi_sleep_interrupt();

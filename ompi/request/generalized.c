@@ -19,6 +19,7 @@ static struct grequest *grequest_of(struct ompi_request *request)
 
 static int outcome(const char *function, int code)
 {
+    ompi_lock_catch_up();
     return code ? opal_fail(code, "the request's %s function returned %d", function, code)
                 : OPAL_OK;
 }

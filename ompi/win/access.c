@@ -81,6 +81,7 @@ static OPAL_ALWAYS_INLINE int issue(struct ompi_rma *rma, bool fetches, struct o
     if (!rma->target.size)
         return MPI_SUCCESS;
     win->accessed = true;
+    win->polling = fetches;
     return win->osc->issue(win, rma, request);
 }
 
@@ -116,9 +117,9 @@ static OPAL_ALWAYS_INLINE int accumulate(struct ompi_rma *rma, bool fetches,
                                          struct ompi_request **request)
 {
     rma->kind = OMPI_RMA_ACCUMULATE;
-    if (request)
-        *request = &ompi_request_done;
-    int status = ompi_reducer_init_one_sided(&rma->reducer, op, place->type);
+    /* Programs describe an empty buffer as no bytes, whatever the operation. */
+    int status =
+        place->count ? ompi_reducer_init_one_sided(&rma->reducer, op, place->type) : MPI_SUCCESS;
     if (status || place->rank == MPI_PROC_NULL)
         return status;
     if (origin_type != place->type && rma->origin.size && op->handle != MPI_REPLACE &&
@@ -136,11 +137,71 @@ static inline struct ompi_cursor operands(const void *origin, int64_t count,
     return op->handle == MPI_NO_OP ? (struct ompi_cursor){0} : ompi_cursor_of(origin, count, type);
 }
 
+static inline uint64_t load_word(const void *from, size_t size)
+{
+    uint32_t half;
+    uint64_t whole;
+    return size == sizeof half ? *(uint32_t *)memcpy(&half, from, sizeof half)
+                               : *(uint64_t *)memcpy(&whole, from, sizeof whole);
+}
+
+static inline void store_word(void *to, uint64_t value, size_t size)
+{
+    if (size == sizeof value)
+        memcpy(to, &value, sizeof value);
+    else
+        memcpy(to, &(uint32_t){(uint32_t)value}, sizeof(uint32_t));
+}
+
+/* The shortcut for counters, flags and locks. Returns false, having done nothing, for anything
+ * else. The buffers that the action has no use for are NULL.
+ */
+static OPAL_ALWAYS_INLINE bool try_word(enum ompi_word_action action, const void *origin,
+                                        const void *compare, void *result,
+                                        const struct ompi_datatype *type, int rank,
+                                        int64_t displacement, struct ompi_win *win)
+{
+    size_t size = (size_t)type->size;
+    if ((type->family != OMPI_FAMILY_C_INTEGER && type->family != OMPI_FAMILY_INTEGER) ||
+        (size != sizeof(uint64_t) && size != sizeof(uint32_t)) || !win->osc->try_word)
+        return false;
+    struct ompi_rma_word word = {action,
+                                 rank,
+                                 ompi_win_reach(win, rank, displacement, size),
+                                 size,
+                                 origin ? load_word(origin, size) : 0,
+                                 compare ? load_word(compare, size) : 0};
+    if (!word.memory || (uintptr_t)word.memory & (size - 1) || !win->osc->try_word(win, &word))
+        return false;
+    if (result)
+        store_word(result, word.old, size);
+    win->polling = action == OMPI_WORD_READ || (result && word.old == win->last_word);
+    win->last_word = word.old;
+    return true;
+}
+
+static OPAL_ALWAYS_INLINE bool try_op_on_word(const struct ompi_op *op, const void *origin,
+                                              void *result, const struct ompi_datatype *type,
+                                              int rank, int64_t displacement, struct ompi_win *win)
+{
+    bool adds = op->handle == MPI_SUM, reads = op->handle == MPI_NO_OP;
+    return (adds || reads || op->handle == MPI_REPLACE) &&
+           try_word(adds    ? OMPI_WORD_ADD
+                    : reads ? OMPI_WORD_READ
+                            : OMPI_WORD_REPLACE,
+                    reads ? NULL : origin, NULL, result, type, rank, displacement, win);
+}
+
 int ompi_accumulate(const void *origin, int64_t origin_count,
                     const struct ompi_datatype *origin_type, int rank, int64_t displacement,
                     int64_t count, const struct ompi_datatype *type, const struct ompi_op *op,
                     struct ompi_win *win, struct ompi_request **request)
 {
+    if (request)
+        *request = &ompi_request_done;
+    if (count == 1 && origin_count == 1 && origin_type == type &&
+        try_op_on_word(op, origin, NULL, type, rank, displacement, win))
+        return MPI_SUCCESS;
     struct ompi_rma_place place = {rank, displacement, count, type};
     struct ompi_rma rma;
     rma.origin = operands(origin, origin_count, origin_type, op);
@@ -154,6 +215,12 @@ int ompi_get_accumulate(const void *origin, int64_t origin_count,
                         int64_t count, const struct ompi_datatype *type, const struct ompi_op *op,
                         struct ompi_win *win, struct ompi_request **request)
 {
+    if (request)
+        *request = &ompi_request_done;
+    if (count == 1 && result_count == 1 && result_type == type &&
+        (op->handle == MPI_NO_OP || (origin_count == 1 && origin_type == type)) &&
+        try_op_on_word(op, origin, result, type, rank, displacement, win))
+        return MPI_SUCCESS;
     struct ompi_rma_place place = {rank, displacement, count, type};
     struct ompi_rma rma;
     rma.origin = operands(origin, origin_count, origin_type, op);
@@ -164,6 +231,8 @@ int ompi_get_accumulate(const void *origin, int64_t origin_count,
 int ompi_fetch_and_op(const void *origin, void *result, const struct ompi_datatype *type, int rank,
                       int64_t displacement, const struct ompi_op *op, struct ompi_win *win)
 {
+    if (try_op_on_word(op, origin, result, type, rank, displacement, win))
+        return MPI_SUCCESS;
     if (OPAL_UNLIKELY(!type->predefined))
         return opal_fail(MPI_ERR_TYPE, "datatype is %s, which is not predefined",
                          ompi_datatype_label(type));
@@ -186,6 +255,8 @@ int ompi_compare_and_swap(const void *origin, const void *compare, void *result,
                           const struct ompi_datatype *type, int rank, int64_t displacement,
                           struct ompi_win *win)
 {
+    if (try_word(OMPI_WORD_SWAP, origin, compare, result, type, rank, displacement, win))
+        return MPI_SUCCESS;
     if (OPAL_UNLIKELY(!can_be_compared(type)))
         return opal_fail(MPI_ERR_TYPE,
                          "datatype is %s, which is not a predefined integer, logical or byte type",
@@ -203,6 +274,6 @@ int ompi_compare_and_swap(const void *origin, const void *compare, void *result,
     rma.kind = OMPI_RMA_SWAP;
     rma.origin = ompi_cursor_of_bytes(values, 2 * size);
     rma.result = ompi_cursor_of_bytes(result, size);
-    win->accessed = true;
+    win->accessed = win->polling = true;
     return win->osc->issue(win, &rma, NULL);
 }

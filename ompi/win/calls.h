@@ -27,7 +27,7 @@ int ompi_win_free(struct ompi_win *win);
 OPAL_MUST_CHECK int ompi_win_lay_out(struct ompi_win *win, int64_t size, int64_t unit,
                                      const struct ompi_info *hints);
 
-/* Start the progress thread if the window needs it. The call must do nothing more afterwards. */
+/* Start the progress thread if the window needs it. */
 OPAL_MUST_CHECK int ompi_win_ensure_progress(struct ompi_win *win);
 
 /* Properties */
@@ -66,6 +66,9 @@ int ompi_win_sync(struct ompi_win *win);
 
 /* Fails with MPI_ERR_RMA_SYNC if any epoch is open. */
 OPAL_MUST_CHECK int ompi_win_check_closed(const struct ompi_win *win);
+
+/* Before a window is destroyed, which may be in an epoch if the program has left it. */
+void ompi_win_forget_epochs(const struct ompi_win *win);
 
 /* Operations. A request is NULL in the plain forms. */
 
@@ -131,6 +134,7 @@ static OPAL_ALWAYS_INLINE int ompi_put_or_get(enum ompi_rma_kind kind, void *buf
         struct ompi_rma_place place = {rank, displacement, count, type};
         return ompi_win_copy(kind, &data, &place, win, request);
     }
+    win->polling = kind == OMPI_RMA_GET;
     if (kind == OMPI_RMA_PUT)
         opal_copy_small(memory, buffer, size);
     else

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Epochs: which calls may follow which, and the active-target protocols. */
+#include "ompi/instance/instance.h"
 #include "ompi/mca/coll/coll.h"
 #include "ompi/win/calls.h"
 
@@ -43,17 +44,23 @@ static OPAL_COLD int refuse_unlocked(int rank)
     return opal_fail(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
 }
 
+static OPAL_NOINLINE void give_others_a_turn(struct ompi_win *win)
+{
+    if (!ompi_progress() && win->polling)
+        ompi_progress_missed();
+    win->polls = 0;
+    win->polling = true;
+}
+
 /* Programs wait for each other by repeating calls that have nothing to wait for themselves. Now and
- * then those let messages move, and on a crowded core the other ranks run.
+ * then those let messages move, and on a crowded core the other ranks run, unless the program is
+ * plainly getting work done.
  */
 static inline void count_poll(struct ompi_win *win, unsigned weight)
 {
-    enum { PERIOD = 256 };
-    if (OPAL_LIKELY((win->polls += weight) < PERIOD))
-        return;
-    win->polls = 0;
-    if (!ompi_progress())
-        ompi_progress_missed();
+    enum { PERIOD = 1024 };
+    if (OPAL_UNLIKELY((win->polls += weight) >= PERIOD))
+        give_others_a_turn(win);
 }
 
 static inline int flush(struct ompi_win *win, int rank, bool remotely)
@@ -211,8 +218,45 @@ int ompi_win_test(struct ompi_win *win, int *flag)
 
 /* Passive targets */
 
+/* The one lock that may have been asked for and not yet granted. */
+static struct {
+    struct ompi_win *win; /* or NULL */
+    int rank;
+} asked;
+
+/* Before another is asked for, so that locks are taken in the order of the calls. */
+static inline void await_asked_lock(void)
+{
+    struct ompi_win *win = asked.win;
+    if (OPAL_LIKELY(!win))
+        return;
+    asked.win = NULL;
+    win->osc->await_lock(win, asked.rank);
+}
+
+/* The program goes on without the lock, unless it can load from the memory, or has other threads
+ * that would then wait for it.
+ */
+static void await_lock_or_defer(struct ompi_win *win, int rank)
+{
+    int threading;
+    ompi_query_thread(&threading);
+    asked.win = win;
+    asked.rank = rank;
+    if (rank == win->rank || win->parts[rank].mapped || threading == MPI_THREAD_MULTIPLE)
+        await_asked_lock();
+}
+
+void ompi_win_forget_epochs(const struct ompi_win *win)
+{
+    if (asked.win == win)
+        asked.win = NULL;
+}
+
 static void forget_lock(struct ompi_win *win, int rank)
 {
+    if (asked.win == win && asked.rank == rank)
+        asked.win = NULL;
     win->parts[rank].open = false;
     if (--win->lock_count == 0)
         win->epoch = OMPI_EPOCH_NONE;
@@ -230,8 +274,13 @@ int ompi_win_lock(int type, int rank, int assertions, struct ompi_win *win)
     win->lock_count++;
     part->open = true;
     part->lock = assertions & MPI_MODE_NOCHECK ? 0 : (uint16_t)type;
-    if (part->lock && (status = win->osc->lock(win, rank, type)))
+    if (!part->lock)
+        return MPI_SUCCESS;
+    await_asked_lock();
+    if ((status = win->osc->lock(win, rank, type)))
         forget_lock(win, rank);
+    else if (win->osc->await_lock)
+        await_lock_or_defer(win, rank);
     return status;
 }
 
@@ -245,7 +294,7 @@ int ompi_win_unlock(int rank, struct ompi_win *win)
                                              : refuse_without("MPI_Win_lock");
     int status = part->lock ? win->osc->unlock(win, rank, part->lock) : flush(win, rank, true);
     forget_lock(win, rank);
-    count_poll(win, 2);
+    count_poll(win, 4);
     return status;
 }
 
@@ -254,6 +303,7 @@ int ompi_win_lock_all(int assertions, struct ompi_win *win)
     int status = check_no_access(win);
     if (status)
         return status;
+    await_asked_lock();
     win->epoch = OMPI_EPOCH_LOCK_ALL;
     win->all_locked = !(assertions & MPI_MODE_NOCHECK);
     return win->all_locked ? win->osc->lock(win, OMPI_WIN_ALL, MPI_LOCK_SHARED) : MPI_SUCCESS;
@@ -267,7 +317,7 @@ int ompi_win_unlock_all(struct ompi_win *win)
                                  : flush(win, OMPI_WIN_ALL, true);
     win->epoch = OMPI_EPOCH_NONE;
     win->all_locked = false;
-    count_poll(win, 2);
+    count_poll(win, 4);
     return status;
 }
 
@@ -281,13 +331,14 @@ int ompi_win_flush(struct ompi_win *win, int rank, bool remotely)
         if (rank != OMPI_WIN_ALL && !win->parts[rank].open)
             return refuse_unlocked(rank);
     }
-    count_poll(win, win->direct ? 1 : 8);
+    count_poll(win, win->direct ? 1 : 32);
     return flush(win, rank, remotely);
 }
 
 int ompi_win_sync(struct ompi_win *win)
 {
-    count_poll(win, 16);
+    win->polling = true;
+    count_poll(win, 64);
     atomic_thread_fence(memory_order_seq_cst);
     return MPI_SUCCESS;
 }

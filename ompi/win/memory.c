@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 /* What each rank tells the others. */
@@ -23,35 +22,6 @@ bool ompi_win_is_on_one_node(const struct ompi_win *win)
         if (rank != win->rank && !ompi_rte_is_local(ompi_group_name(win->comm->group, rank)))
             return false;
     return true;
-}
-
-/* The kernel would not refuse too much shared memory, but run out while it reserves it. */
-static int create_segment(struct opal_shm *shm, size_t size)
-{
-    struct sysinfo machine;
-    if (sysinfo(&machine) == 0 && size / machine.mem_unit > machine.totalram + machine.totalswap)
-        return opal_fail(MPI_ERR_NO_MEM, "%zu bytes are more than this node has", size);
-    return opal_shm_create(shm, "window", size);
-}
-
-int ompi_win_share(struct ompi_win *win, size_t size, size_t own_offset, size_t own_size,
-                   struct opal_shm *shm)
-{
-    int status = win->rank == 0 ? create_segment(shm, size) : MPI_SUCCESS;
-    struct opal_shm_address address = shm->address;
-    int told = ompi_bcast(&address, sizeof address, MPI_BYTE, 0, win->comm, OMPI_BLOCKING);
-    status = told ? told : status;
-    if (!status && win->rank != 0 && address.pid)
-        status = opal_shm_attach(shm, address, size);
-    if (!status && shm->base)
-        status = opal_shm_reserve(shm, own_offset, own_size);
-    if ((status = ompi_win_agree(win, status))) {
-        opal_shm_release(shm);
-    } else if (shm->owned) { /* all have it now, and descriptors are few */
-        close(shm->address.fd);
-        shm->owned = false;
-    }
-    return status;
 }
 
 /* A mapping begins at a page. For a stricter alignment it moves into a larger placeholder. */
@@ -165,7 +135,7 @@ int ompi_win_shared_query(const struct ompi_win *win, int rank, MPI_Aint *size, 
     if (rank == MPI_PROC_NULL) {
         rank = 0;
         for (int other = win->size - 1; other >= 0; other--)
-            if (win->parts[other].mapped && win->parts[other].size)
+            if (win->parts[other].size)
                 rank = other;
     }
     const struct ompi_win_part *part = &win->parts[rank];

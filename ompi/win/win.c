@@ -21,13 +21,14 @@ static void destroy(struct ompi_win *win)
 {
     LIST_REMOVE(win, link);
     ompi_object_retire(&win->object);
+    ompi_win_forget_epochs(win);
     if (win->module)
         win->osc->close(win);
     if (win->helped)
         ompi_progress_thread_release();
     if (win->owns_base)
         free(win->base);
-    opal_shm_release(&win->segment);
+    ompi_win_unshare(win, &win->segment);
     ompi_attributes_drop(&win->attributes);
     if (win->hints)
         ompi_info_destroy(win->hints);
@@ -41,12 +42,14 @@ static void destroy(struct ompi_win *win)
 
 void ompi_win_close_all(void)
 {
-    bool locked = ompi_enter();
+    ompi_enter();
     for (struct ompi_win *win = LIST_FIRST(&live), *next; win; win = next) {
         next = LIST_NEXT(win, link);
         destroy(win);
     }
-    ompi_leave(locked);
+    ompi_progress_thread_stop();
+    ompi_win_drop_spare_segments();
+    ompi_leave();
 }
 
 int ompi_win_ensure_progress(struct ompi_win *win)

@@ -57,10 +57,12 @@ struct ompi_win {
 
     enum ompi_win_epoch epoch; /* of access */
     bool accessed;             /* since the last fence */
+    bool polling;              /* the last operation may be one that the program repeats to wait */
     bool exposed;              /* by MPI_Win_post */
     bool all_locked;           /* MPI_Win_lock_all really took its locks */
     int lock_count;            /* of calls of MPI_Win_lock that are in force */
     unsigned polls;            /* counts the calls that programs repeat while they wait */
+    uint64_t last_word;        /* what the last atomic instruction found */
     struct ompi_win_ranks targets, origins;
 
     /* A clone, whose error handler and name are the window's. */
@@ -102,6 +104,10 @@ bool ompi_win_is_on_one_node(const struct ompi_win *win);
 /* Collective: map size zero bytes in all ranks, or in none. Each pays for its own range. */
 OPAL_MUST_CHECK int ompi_win_share(struct ompi_win *win, size_t size, size_t own_offset,
                                    size_t own_size, struct opal_shm *shm);
+
+/* Give that memory up. It may be kept for a later window. Accepts a zeroed struct. */
+void ompi_win_unshare(const struct ompi_win *win, struct opal_shm *shm);
+void ompi_win_drop_spare_segments(void);
 
 /* For a describe function: the wait is for this rank, or with MPI_ANY_SOURCE for some rank. */
 static inline void ompi_win_report(const struct ompi_win *win, int rank,

@@ -21,4 +21,5 @@ def test_a_long_wait_for_a_lock_is_no_deadlock(osc):
 @pytest.mark.parametrize("osc", ["sm,am", "am"])
 def test_a_lock_that_is_never_released_is_explained(osc):
     result = mpirun("-n", 3, "--mca", "osc", osc, mpi_program(PROGRAM), "stuck", status=DEADLOCK)
-    assert "MPI_Win_lock" in result.stderr and "ledger" in result.stderr
+    waiting_call = "MPI_Win_unlock" if osc == "am" else "MPI_Win_lock"
+    assert waiting_call in result.stderr and "ledger" in result.stderr

@@ -10,7 +10,7 @@
 #include "ompi/win/win.h"
 #include "opal/mca/base/mca.h"
 
-#define OMPI_OSC_VERSION 1
+#define OMPI_OSC_VERSION 2
 
 enum ompi_rma_kind { OMPI_RMA_PUT, OMPI_RMA_GET, OMPI_RMA_ACCUMULATE, OMPI_RMA_SWAP };
 
@@ -25,6 +25,21 @@ struct ompi_rma {
     struct ompi_cursor target; /* from the base of the rank's part */
     struct ompi_cursor origin, result;
     struct ompi_reducer reducer; /* of an accumulate */
+};
+
+/* An operation on one aligned integer of 4 or 8 bytes, in memory that is mapped here. */
+struct ompi_rma_word {
+    enum ompi_word_action {
+        OMPI_WORD_READ,
+        OMPI_WORD_ADD,
+        OMPI_WORD_REPLACE,
+        OMPI_WORD_SWAP
+    } action;
+    int rank;
+    void *memory;
+    size_t size;
+    uint64_t operand;
+    uint64_t old; /* what was there; before a swap, what to compare with */
 };
 
 struct ompi_osc_component {
@@ -54,6 +69,13 @@ struct ompi_osc_component {
     /* Optional: called before and after each change of win->regions. */
     void (*before_regions_change)(struct ompi_win *win);
     void (*after_regions_change)(struct ompi_win *win);
+
+    /* Optional, for direct windows: carry out such an operation now, or return false. */
+    bool (*try_word)(struct ompi_win *win, struct ompi_rma_word *word);
+
+    /* Optional. With it, lock() need only ask for one rank's lock, and this waits until it is held.
+     */
+    void (*await_lock)(struct ompi_win *win, int rank);
 };
 
 extern struct opal_framework ompi_osc_framework;

@@ -17,8 +17,10 @@ static void put_rank(const struct window *window, int rank, int target)
  */
 static void contend(const struct window *window, int rank, bool stuck)
 {
-    if (rank == 0)
+    if (rank == 0) {
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 2, 0, window->win);
+        MPI_Win_flush(2, window->win);
+    }
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0 && !stuck) {
         sleep(3);

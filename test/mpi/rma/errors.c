@@ -71,6 +71,11 @@ static void bad_operations(struct window *window)
                 MPI_ERR_TYPE);
     CHECK_CLASS(MPI_Accumulate(numbers, 1, MPI_FLOAT, other, at, 1, MPI_FLOAT, MPI_BOR, win),
                 MPI_ERR_OP);
+    CHECK_CLASS(MPI_Accumulate(NULL, 0, MPI_BYTE, other, at, 0, MPI_BYTE, MPI_SUM, win),
+                MPI_SUCCESS);
+    CHECK_CLASS(MPI_Get_accumulate(NULL, 0, MPI_BYTE, NULL, 0, MPI_BYTE, other, at, 0, MPI_BYTE,
+                                   MPI_SUM, win),
+                MPI_SUCCESS);
     CHECK_CLASS(MPI_Compare_and_swap(numbers, numbers + 1, numbers + 2, MPI_FLOAT, other, at, win),
                 MPI_ERR_TYPE);
     CHECK_CLASS(MPI_Win_attach(win, window->memory + 1, 1),

@@ -118,11 +118,23 @@ static void shares_memory(MPI_Comm node, bool gaps)
     MPI_Win_free(&win);
 }
 
+static void no_rank_means_the_first_with_memory(void)
+{
+    int rank = rank_in(MPI_COMM_WORLD), unit;
+    struct window window = window_open(CREATE, SIZE + rank);
+    MPI_Aint size;
+    void *base;
+    MPI_Win_shared_query(window.win, MPI_PROC_NULL, &size, &unit, &base);
+    CHECK_EQ(size, rank ? 0 : SIZE);
+    window_close(&window);
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
     for_each_flavor(describes_itself, SIZE);
     calls_back();
+    no_rank_means_the_first_with_memory();
     MPI_Comm node;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     shares_memory(node, false);

@@ -54,6 +54,7 @@ int am_link(struct module *module, int rank, struct link **link)
     *made = (struct link){.module = module, .rank = rank};
     TAILQ_INIT(&made->flights);
     STAILQ_INIT(&made->tickets);
+    STAILQ_INIT(&made->held);
     LIST_INSERT_HEAD(&module->used_links, made, peers);
     *link = module->links[rank] = made;
     return MPI_SUCCESS;
@@ -90,6 +91,7 @@ static void close_am(struct ompi_win *win)
             LIST_REMOVE(link->batch, peers);
         if (link->sent_type)
             ompi_datatype_release(link->sent_type);
+        am_drop_held(link);
         free(link->batch);
         free(link->layout);
         free(link);
@@ -117,4 +119,5 @@ const struct ompi_osc_component mca_osc_am_component = {
     .lock = am_lock,
     .unlock = am_unlock,
     .signal = am_signal,
+    .await_lock = am_await_lock,
 };

@@ -6,6 +6,9 @@
  * library's lock, which makes accumulates atomic and ordered. It never waits for anything. If asked
  * to, it answers a batch with all that its records fetched.
  *
+ * The request for a lock begins a batch, so a short epoch takes one round trip. Until the target
+ * can grant it, it holds that batch and any later ones; the batch's answer is the grant.
+ *
  * Long puts and gets with a contiguous target are messages of their own, between the program's
  * buffer and the window. Transports keep packets in order, so a record that is written after such a
  * message is complete at the origin finds it complete at the target.
@@ -16,7 +19,7 @@
 
 enum { BATCH_SIZE = 32 << 10, MOST_FETCHES = 256, RECORD_ALIGNMENT = 8 };
 
-enum tag { TAG_BATCH, TAG_ANSWER, TAG_LONG_PUT, TAG_LONG_GET, TAG_GRANT };
+enum tag { TAG_BATCH, TAG_ANSWER, TAG_LONG_PUT, TAG_LONG_GET };
 
 enum record_kind {
     RECORD_OPERATION, /* followed by its origin's bytes */
@@ -57,7 +60,7 @@ struct answer_message {
     char fetched[BATCH_SIZE];
 };
 
-/* Something that an origin has begun: a batch, a long message, or the wait for a lock. */
+/* Something that an origin has begun: a batch, or a long message. */
 struct flight {
     struct link *link;
     uint64_t number; /* they count up from 1 on each link */
@@ -102,6 +105,7 @@ struct link {
     struct layout *layout;
     bool missed;
     bool wants_exclusive;
+    STAILQ_HEAD(, held_batch) held; /* while it waits for the lock */
     TAILQ_ENTRY(link) queue;
 };
 
@@ -151,8 +155,8 @@ void am_fly(struct link *link, struct record record, enum tag tag, struct ompi_c
 void am_await(struct link *link, uint64_t number);
 OPAL_MUST_CHECK int am_ticket(struct link *link, uint64_t number, struct ompi_request **request);
 
-/* Wait while too many flights are under way. */
-void am_throttle(struct module *module);
+/* Wait while too many flights are under way, or the target may be holding several. */
+void am_throttle(struct link *link);
 
 void am_free_spare_batches(void);
 
@@ -170,11 +174,13 @@ int am_flush(struct ompi_win *win, int rank, bool remotely);
 int am_lock(struct ompi_win *win, int rank, int type);
 int am_unlock(struct ompi_win *win, int rank, int type);
 int am_signal(struct ompi_win *win, int rank, enum ompi_win_signal signal);
+void am_await_lock(struct ompi_win *win, int rank);
 
-/* Take the lock that MPI_Win_lock_all has put off, if it has. It waits. */
+/* Ask for the lock that MPI_Win_lock_all has put off, if it has. */
 void am_lock_on_first_use(struct link *link);
 
 /* serve.c */
 void am_listen(struct module *module);
 void am_stop_listening(struct module *module);
 bool am_serve_all(void);
+void am_drop_held(struct link *link);

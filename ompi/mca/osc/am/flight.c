@@ -172,8 +172,11 @@ static void describe_module(const void *subject, struct ompi_wait_report *report
     ompi_win_report(module->win, MPI_ANY_SOURCE, report);
 }
 
-void am_throttle(struct module *module)
+void am_throttle(struct link *link)
 {
+    struct module *module = link->module;
+    if (link->latest > link->latest_grant)
+        am_await(link, link->latest_grant);
     struct ompi_wait wait = {.describe = describe_module, .subject = module};
     while (module->flight_count >= MOST_FLIGHTS)
         ompi_wait_step(&wait);

@@ -63,7 +63,7 @@ static void write_pieces(struct link *link, struct ompi_rma *rma)
 {
     size_t unit = ompi_rma_unit(rma);
     for (size_t left; (left = ompi_cursor_left(&rma->target));) {
-        am_throttle(link->module);
+        am_throttle(link);
         write_piece(link, rma, left <= LARGEST_PIECE ? left : LARGEST_PIECE / unit * unit);
     }
 }
@@ -71,7 +71,7 @@ static void write_pieces(struct link *link, struct ompi_rma *rma)
 static void send_long(struct link *link, const struct ompi_rma *rma)
 {
     struct record record = {.place = (uintptr_t)rma->target.base, .size = rma->target.size};
-    am_throttle(link->module);
+    am_throttle(link);
     record.kind = rma->kind == OMPI_RMA_PUT ? RECORD_LONG_PUT : RECORD_LONG_GET;
     if (rma->kind == OMPI_RMA_PUT)
         am_fly(link, record, TAG_LONG_PUT, rma->origin);

@@ -13,6 +13,12 @@ struct visit {
     char *fetched; /* where the next record's result goes */
 };
 
+struct held_batch {
+    STAILQ_ENTRY(held_batch) order;
+    size_t size;
+    char message[];
+};
+
 static LIST_HEAD(, module) ready_modules;
 
 static void let_go(struct ompi_request *request)
@@ -78,39 +84,16 @@ static void on_layout(struct visit *visit, const struct record *record)
         am_layout_unpack(link->layout);
 }
 
-static bool can_grant(const struct link *link)
-{
-    return link->wants_exclusive ? link->module->lock == 0 : link->module->lock >= 0;
-}
-
-static void grant(const struct link *link)
-{
-    link->module->lock += link->wants_exclusive ? -1 : 1;
-    let_go(am_send(link, TAG_GRANT, ompi_cursor_of_bytes(NULL, 0)));
-}
-
+/* A batch that begins with this is carried out only once it has the lock. */
 static void on_lock(struct visit *visit, const struct record *record)
 {
-    struct link *link = visit->link;
-    struct module *module = link->module;
-    bool overtakes = record->flags & MAY_OVERTAKE;
-    link->wants_exclusive = record->flags & EXCLUSIVE;
-    if (can_grant(link) && (overtakes || TAILQ_EMPTY(&module->lock_queue)))
-        grant(link);
-    else if (overtakes && !link->wants_exclusive)
-        TAILQ_INSERT_HEAD(&module->lock_queue, link, queue);
-    else
-        TAILQ_INSERT_TAIL(&module->lock_queue, link, queue);
+    visit->link->module->lock += record->flags & EXCLUSIVE ? -1 : 1;
 }
 
 static void on_unlock(struct visit *visit, const struct record *record)
 {
     struct module *module = visit->link->module;
     module->lock = OPAL_MAX(module->lock - 1, 0);
-    for (struct link *next; (next = TAILQ_FIRST(&module->lock_queue)) && can_grant(next);) {
-        TAILQ_REMOVE(&module->lock_queue, next, queue);
-        grant(next);
-    }
 }
 
 static void on_signal(struct visit *visit, const struct record *record)
@@ -147,24 +130,85 @@ static void send_answer(struct link *link, char *answer, size_t size)
     free(answer);
 }
 
-static void serve(struct module *module, const MPI_Status *status)
+static void carry_out(struct link *link, const char *message, size_t size)
 {
-    const struct batch_message *batch = &module->inbox;
-    char *answer = batch->answer_size ? am_allocate(batch->answer_size) : NULL;
-    struct visit visit = {.win = module->win};
+    uint64_t answer_size;
+    memcpy(&answer_size, message + offsetof(struct batch_message, answer_size), sizeof answer_size);
+    char *answer = answer_size ? am_allocate(answer_size) : NULL;
+    struct visit visit = {link, link->module->win};
     if (answer)
         visit.fetched = answer + offsetof(struct answer_message, fetched);
-    int error = am_link(module, status->MPI_SOURCE, &visit.link);
-    if (error)
-        ompi_btl_fatal(error);
-    const char *end = (const char *)batch + ompi_status_bytes(status);
-    for (const char *next = batch->records; next < end;) {
-        const struct record *record = (const struct record *)next;
+    for (size_t at = offsetof(struct batch_message, records); at < size;) {
+        const struct record *record = (const struct record *)(message + at);
         handlers[record->kind](&visit, record);
-        next += sizeof *record + OPAL_ROUND_UP((size_t)record->length, RECORD_ALIGNMENT);
+        at += sizeof *record + OPAL_ROUND_UP((size_t)record->length, RECORD_ALIGNMENT);
     }
     if (answer)
-        send_answer(visit.link, answer, batch->answer_size);
+        send_answer(link, answer, answer_size);
+}
+
+static bool can_grant(const struct link *link)
+{
+    return link->wants_exclusive ? link->module->lock == 0 : link->module->lock >= 0;
+}
+
+/* Returns whether the batch that begins with the record must wait for the lock. */
+static bool joins_queue(struct link *link, const struct record *first)
+{
+    struct module *module = link->module;
+    if (first->kind != RECORD_LOCK)
+        return false;
+    bool overtakes = first->flags & MAY_OVERTAKE;
+    link->wants_exclusive = first->flags & EXCLUSIVE;
+    if (can_grant(link) && (overtakes || TAILQ_EMPTY(&module->lock_queue)))
+        return false;
+    if (overtakes && !link->wants_exclusive)
+        TAILQ_INSERT_HEAD(&module->lock_queue, link, queue);
+    else
+        TAILQ_INSERT_TAIL(&module->lock_queue, link, queue);
+    return true;
+}
+
+static void hold(struct link *link, const char *message, size_t size)
+{
+    struct held_batch *held = am_allocate(sizeof *held + size);
+    held->size = size;
+    memcpy(held->message, message, size);
+    STAILQ_INSERT_TAIL(&link->held, held, order);
+}
+
+void am_drop_held(struct link *link)
+{
+    for (struct held_batch *held; (held = STAILQ_FIRST(&link->held)); free(held))
+        STAILQ_REMOVE_HEAD(&link->held, order);
+}
+
+static void grant_locks(struct module *module)
+{
+    for (struct link *next; (next = TAILQ_FIRST(&module->lock_queue)) && can_grant(next);) {
+        TAILQ_REMOVE(&module->lock_queue, next, queue);
+        const struct held_batch *held;
+        STAILQ_FOREACH(held, &next->held, order)
+            carry_out(next, held->message, held->size);
+        am_drop_held(next);
+    }
+}
+
+static void serve(struct module *module, const MPI_Status *status)
+{
+    struct link *link;
+    int error = am_link(module, status->MPI_SOURCE, &link);
+    if (error)
+        ompi_btl_fatal(error);
+    const char *message = (const char *)&module->inbox;
+    size_t size = (size_t)ompi_status_bytes(status);
+    bool has_records = size > offsetof(struct batch_message, records);
+    if (!STAILQ_EMPTY(&link->held) ||
+        (has_records && joins_queue(link, (const struct record *)module->inbox.records)))
+        hold(link, message, size);
+    else
+        carry_out(link, message, size);
+    grant_locks(module);
 }
 
 static void on_batch(struct ompi_request *request)

@@ -52,16 +52,23 @@ int am_flush(struct ompi_win *win, int rank, bool remotely)
 
 static void ask_for_lock(struct link *link, uint8_t flags)
 {
-    link->locked = true;
-    am_fly(link, (struct record){RECORD_LOCK, flags}, TAG_GRANT, ompi_cursor_of_bytes(NULL, 0));
+    am_launch(link);
+    am_write(link, (struct record){RECORD_LOCK, flags});
+    link->batch->wants_answer = true;
     link->latest_grant = link->latest;
+    link->locked = true;
 }
 
 void am_lock_on_first_use(struct link *link)
 {
     if (!link->locked)
         ask_for_lock(link, MAY_OVERTAKE);
-    am_await(link, link->latest_grant);
+}
+
+void am_await_lock(struct ompi_win *win, int rank)
+{
+    const struct module *module = win->module;
+    am_await(module->links[rank], module->links[rank]->latest_grant);
 }
 
 /* Memory that the program can load from is locked at once, and any other when it is first used. */
@@ -75,6 +82,7 @@ static int lock_all(struct ompi_win *win)
         if (status)
             return status;
         am_lock_on_first_use(link);
+        am_await_lock(win, rank);
     }
     return MPI_SUCCESS;
 }
@@ -89,7 +97,6 @@ int am_lock(struct ompi_win *win, int rank, int type)
         return status;
     ask_for_lock(link, (type == MPI_LOCK_EXCLUSIVE ? EXCLUSIVE : 0) |
                            (win->lock_count > 1 ? MAY_OVERTAKE : 0));
-    am_await(link, link->latest_grant);
     return MPI_SUCCESS;
 }
 

@@ -45,13 +45,47 @@ static OPAL_NOINLINE void apply_guarded(struct ompi_win *win, struct ompi_rma *r
     sm_release_guard(desk);
 }
 
-static inline bool is_integer_sum(const struct ompi_reducer *reducer)
+/* Returns whether atomic instructions may be applied to the rank's memory, until the visit ends. */
+static inline bool begin_visit(struct ompi_win *win, int rank)
 {
-    return reducer->op->handle == MPI_SUM &&
-           ompi_datatype_basic(reducer->type)->format < OMPI_FORMAT_HALF;
+    atomic_store(&desk_of(win, win->rank)->visiting, 1 + rank);
+    return !atomic_load(&desk_of(win, rank)->guard);
 }
 
-/* Defines a function that updates one word. The operand and the result may be NULL. */
+static inline void end_visit(struct ompi_win *win)
+{
+    atomic_store_explicit(&desk_of(win, win->rank)->visiting, 0, memory_order_release);
+}
+
+/* Defines a function that gives one instruction, and returns the old value. */
+#define DEFINE_INSTRUCT(name, type)                                \
+    static inline type name(const struct ompi_rma_word *word)      \
+    {                                                              \
+        _Atomic(type) *target = word->memory;                      \
+        type operand = (type)word->operand, old = (type)word->old; \
+        if (word->action == OMPI_WORD_ADD)                         \
+            return atomic_fetch_add(target, operand);              \
+        if (word->action == OMPI_WORD_READ)                        \
+            return atomic_load(target);                            \
+        if (word->action == OMPI_WORD_REPLACE)                     \
+            return atomic_exchange(target, operand);               \
+        atomic_compare_exchange_strong(target, &old, operand);     \
+        return old;                                                \
+    }
+
+DEFINE_INSTRUCT(instruct_32, uint32_t)
+DEFINE_INSTRUCT(instruct_64, uint64_t)
+
+bool sm_try_word(struct ompi_win *win, struct ompi_rma_word *word)
+{
+    bool unguarded = begin_visit(win, word->rank);
+    if (unguarded)
+        word->old = word->size == sizeof(uint64_t) ? instruct_64(word) : instruct_32(word);
+    end_visit(win);
+    return unguarded;
+}
+
+/* Defines a function that updates one word in any way. The operand and the result may be NULL. */
 #define DEFINE_UPDATE(name, word)                                                          \
     static inline void name(const struct ompi_rma *rma, void *memory, const char *operand, \
                             char *result)                                                  \
@@ -65,10 +99,6 @@ static inline bool is_integer_sum(const struct ompi_reducer *reducer)
         } else if (rma->kind == OMPI_RMA_SWAP) {                                           \
             memcpy(&old, operand + sizeof old, sizeof old);                                \
             atomic_compare_exchange_strong(target, &old, given);                           \
-        } else if (is_integer_sum(&rma->reducer)) {                                        \
-            old = atomic_fetch_add(target, given);                                         \
-        } else if (rma->reducer.op->handle == MPI_REPLACE) {                               \
-            old = atomic_exchange(target, given);                                          \
         } else {                                                                           \
             old = atomic_load_explicit(target, memory_order_relaxed);                      \
             do                                                                             \
@@ -113,12 +143,10 @@ static inline bool try_words(struct ompi_win *win, const struct ompi_rma *rma)
     size_t word = ompi_rma_unit(rma);
     if (!is_few_words(rma, word))
         return false;
-    struct desk *own = desk_of(win, win->rank);
-    atomic_store(&own->visiting, 1 + rma->rank);
-    bool unguarded = !atomic_load(&desk_of(win, rma->rank)->guard);
+    bool unguarded = begin_visit(win, rma->rank);
     if (unguarded)
         update_words(rma, word);
-    atomic_store_explicit(&own->visiting, 0, memory_order_release);
+    end_visit(win);
     return unguarded;
 }
 

@@ -8,7 +8,7 @@
 
 #include "opal/util/clock.h"
 
-enum { COURTESY_PERIOD = 32, LONGEST_COURTESY_NS = 1000 * 1000 };
+enum { COURTESY_PERIOD = 31, LONGEST_COURTESY_NS = 1000 * 1000 };
 
 struct claim {
     struct ompi_win *win;
@@ -24,9 +24,9 @@ void sm_wake(struct ompi_win *win, int rank)
         ompi_peer_wake(peer);
 }
 
-static inline bool try_lock(const struct claim *claim)
+/* It starts from a guess at the lock's state. */
+static inline bool try_lock(const struct claim *claim, int32_t state)
 {
-    int32_t state = atomic_load(&claim->desk->lock);
     bool shared = claim->type == MPI_LOCK_SHARED;
     while (shared ? state >= 0 : state == 0)
         if (atomic_compare_exchange_weak(&claim->desk->lock, &state,
@@ -48,7 +48,7 @@ static void await_lock(const struct claim *claim)
     struct ompi_wait wait = {.describe = describe_holder, .subject = claim};
     own->waiting++;
     claim->desk->waiters++;
-    while (!try_lock(claim))
+    while (!try_lock(claim, claim->desk->lock))
         ompi_wait_step(&wait);
     ompi_wait_end(&wait);
     claim->desk->waiters--;
@@ -70,9 +70,9 @@ static void lock_one(struct ompi_win *win, int rank, int type)
 {
     struct module *module = win->module;
     struct claim claim = {win, desk_of(win, rank), type};
-    if (claim.desk->waiters && ++module->lock_calls % COURTESY_PERIOD == 0)
+    if (++module->lock_calls % COURTESY_PERIOD == 0 && claim.desk->waiters)
         stand_back(claim.desk);
-    if (!try_lock(&claim))
+    if (!try_lock(&claim, 0)) /* to look first would fetch the cache line twice */
         await_lock(&claim);
 }
 

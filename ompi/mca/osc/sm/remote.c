@@ -2,50 +2,81 @@
 /* Operations on private memory. Every accumulate is done under the target's guard. */
 #include "ompi/mca/osc/sm/sm.h"
 
+#include "opal/util/clock.h"
+
 #include <stdlib.h>
 
 /* What cross-memory calls roughly cost. */
 enum { CALL_NS = 1500, RUN_NS = 300, BYTES_PER_NS = 8 };
 
 enum {
-    LARGEST_HEAD = sizeof(struct errand) + MOST_RUNS * sizeof(struct ompi_run),
+    MOST_STRIPES = 512, /* in an errand */
+    LARGEST_HEAD = sizeof(struct errand) + MOST_STRIPES * sizeof(struct ompi_stripes),
     LEAST_ROOM = LARGEST_HEAD + 4096,
     LONG_COPY = 4096,
+    RACED_COPY = 32 << 10,
 };
 
-/* List the runs of at most size more bytes of the target, in whole units. */
-static void list_runs(struct errand *errand, struct ompi_rma *rma, size_t size)
+/* List at most size more bytes of the target, in whole units. Returns how many runs they have. */
+static size_t list_stripes(struct errand *errand, struct ompi_rma *rma, size_t size)
 {
-    size_t start = rma->target.offset, unit = ompi_rma_unit(rma);
-    do {
-        rma->target.offset = start;
-        errand->run_count = (uint16_t)ompi_cursor_list_runs(&rma->target, size - size % unit,
-                                                            errand->runs, MOST_RUNS);
-        size = rma->target.offset - start;
-    } while (size % unit);
-    errand->size = (uint32_t)size;
+    struct ompi_cursor *target = &rma->target;
+    size_t start = target->offset, count = 1, runs = 0;
+    if (!target->type && size == ompi_cursor_left(target)) {
+        *errand->stripes = (struct ompi_stripes){(int64_t)start, 0, (uint32_t)size, 1};
+        target->offset += size;
+    } else {
+        size_t unit = ompi_rma_unit(rma);
+        do {
+            target->offset = start;
+            count =
+                ompi_cursor_list_stripes(target, size - size % unit, errand->stripes, MOST_STRIPES);
+            size = target->offset - start;
+        } while (size % unit);
+    }
+    for (size_t i = 0; i < count; i++) {
+        errand->stripes[i].offset += (int64_t)target->base;
+        runs += errand->stripes[i].count;
+    }
+    errand->stripe_count = count;
+    errand->size = (uint16_t)size;
+    return runs;
+}
+
+static struct target *find_target(struct module *module, int rank)
+{
+    struct target *target = module->targets;
+    while (target < module->targets + module->target_count && target->rank != rank)
+        target++;
+    if (target == module->targets + module->target_count)
+        module->targets[module->target_count++] = (struct target){rank, CALL_NS};
+    return target;
 }
 
 static struct errand *add_errand(struct ompi_win *win, struct ompi_rma *rma)
 {
     struct module *module = win->module;
-    struct tray *tray = tray_of(win, win->rank);
-    struct errand *errand = (struct errand *)(tray->errands + module->used);
+    struct errand *errand = (struct errand *)(tray_of(win, win->rank)->errands + module->used);
     size_t room = TRAY_SIZE - module->used - LARGEST_HEAD;
     if (rma->origin.size && rma->result.size)
         room /= 2;
-    list_runs(errand, rma, OPAL_MIN(ompi_cursor_left(&rma->target), room));
-    errand->base = (uintptr_t)rma->target.base;
-    errand->kind = (uint16_t)rma->kind;
+    size_t runs = list_stripes(errand, rma, OPAL_MIN(ompi_cursor_left(&rma->target), room));
+    errand->rank = rma->rank;
+    errand->kind = rma->kind;
     errand->reduction = ompi_rma_encode(rma);
-    errand->given = (uint32_t)ompi_rma_given(rma, errand->size);
+    errand->given = (uint16_t)ompi_rma_given(rma, errand->size);
     errand->fetched = rma->result.size ? errand->size : 0;
     ompi_cursor_pack(&rma->origin, operands_of(errand), errand->given);
     module->used += length_of(errand);
-    tray->used = (uint32_t)module->used;
-    module->target = rma->rank;
-    module->cost += CALL_NS + (uint64_t)errand->run_count * RUN_NS + errand->size / BYTES_PER_NS;
+    find_target(module, rma->rank)->cost += (rma->kind >= OMPI_RMA_ACCUMULATE ? CALL_NS : 0) +
+                                            runs * RUN_NS + errand->size / BYTES_PER_NS;
     return errand;
+}
+
+static bool is_full(const struct module *module)
+{
+    return TRAY_SIZE - module->used < LEAST_ROOM || module->target_count == MOST_TARGETS ||
+           module->fetch_count == MOST_FETCHES;
 }
 
 /* The local side of a put or get that one call could do without a copy. Else NULL. */
@@ -56,25 +87,73 @@ static char *long_run_of(const struct ompi_rma *rma)
     return ompi_cursor_run(rma->kind == OMPI_RMA_PUT ? &rma->origin : &rma->result);
 }
 
-/* Errands that fetch nothing stay in the tray while it has room. */
-static int apply(struct ompi_win *win, struct ompi_rma *rma)
+/* Errands stay in the tray while it has room, but for those whose results are scattered. */
+static int apply(struct ompi_win *win, struct ompi_rma *rma, bool by_kernel)
 {
     struct module *module = win->module;
-    int status = module->target == rma->rank ? MPI_SUCCESS : sm_deliver(win);
-    bool hopeful = sm_may_attend(win, rma->rank);
+    struct ompi_cursor *result = &rma->result;
+    int status = MPI_SUCCESS;
     while (!status && ompi_cursor_left(&rma->target)) {
-        char *local = hopeful ? NULL : long_run_of(rma);
+        char *local = by_kernel ? long_run_of(rma) : NULL;
         if (local)
             return sm_copy_across(desk_of(win, rma->rank)->pid, rma->kind == OMPI_RMA_PUT,
                                   &rma->target, local);
         struct errand *errand = add_errand(win, rma);
-        if (!errand->fetched && TRAY_SIZE - module->used >= LEAST_ROOM)
+        if (errand->fetched && !result->type) {
+            module->fetches[module->fetch_count++] =
+                (struct fetch){ompi_cursor_run(result), results_of(errand), errand->fetched};
+            result->offset += errand->fetched;
+        }
+        if (!result->type && !is_full(module))
             continue;
         status = sm_deliver(win);
-        hopeful = module->served;
-        ompi_cursor_unpack(&rma->result, results_of(errand), errand->fetched);
+        by_kernel = !module->served;
+        if (result->type)
+            ompi_cursor_unpack(result, results_of(errand), errand->fetched);
     }
     return status;
+}
+
+/* The kernel copies once where the tray copies twice, yet it is much slower if the bytes are in the
+ * target's cache. So the loser gets a few copies in a row now and then, of which the last counts.
+ */
+static int race_to_copy(struct ompi_win *win, struct ompi_rma *rma, struct race *race)
+{
+    enum { PERIOD = 256, TRIAL = 3 };
+    bool trying = race->copies++ % PERIOD / TRIAL == 1, by_kernel = race->leader != trying;
+    size_t size = rma->target.size;
+    uint64_t start = opal_now_ns(), *known = &race->paces[by_kernel];
+    int status = apply(win, rma, by_kernel);
+    status = status ? status : sm_deliver(win);
+    uint64_t pace = ((opal_now_ns() - start) << 20) / size;
+    *known = trying || race->copies <= TRIAL ? pace : (3 * *known + OPAL_MIN(pace, 2 * *known)) / 4;
+    if (!trying && race->paces[!by_kernel] && race->paces[!by_kernel] < *known)
+        race->leader = !by_kernel;
+    return status;
+}
+
+static int apply_to_other(struct ompi_win *win, struct ompi_rma *rma)
+{
+    struct module *module = win->module;
+    if (!long_run_of(rma))
+        return apply(win, rma, false);
+    bool attends = sm_may_attend(win, rma->rank);
+    if (!attends || rma->target.type || rma->target.size < RACED_COPY)
+        return apply(win, rma, !attends);
+    return race_to_copy(win, rma, rma->kind == OMPI_RMA_PUT ? &module->puts : &module->gets);
+}
+
+/* A rank that keeps working on its own memory must not keep the others waiting. */
+static void apply_to_self(struct ompi_win *win, struct ompi_rma *rma)
+{
+    struct desk *own = desk_of(win, win->rank);
+    bool atomic = rma->kind >= OMPI_RMA_ACCUMULATE;
+    sm_take_offer(win);
+    if (atomic)
+        sm_take_guard(own);
+    ompi_rma_apply(rma);
+    if (atomic)
+        sm_release_guard(own);
 }
 
 /* The caller holds the desk's guard. */
@@ -82,13 +161,16 @@ static int copy_regions(const struct desk *desk, struct known_regions *known)
 {
     struct ompi_regions *regions = &known->regions;
     size_t count = desk->region_count;
-    free(regions->items);
-    *regions = (struct ompi_regions){.items = calloc(count + 1, sizeof *regions->items)};
-    if (!regions->items)
+    struct ompi_region *items = reallocarray(regions->items, count + 1, sizeof *items);
+    if (!items)
         return opal_fail_memory();
-    struct ompi_cursor remote =
-        ompi_cursor_of_bytes((void *)desk->regions, count * sizeof *regions->items);
-    int status = sm_copy_across(desk->pid, false, &remote, regions->items);
+    *regions = (struct ompi_regions){.items = items};
+    struct ompi_cursor remote = ompi_cursor_of_bytes((void *)desk->regions, count * sizeof *items);
+    int status = MPI_SUCCESS;
+    if (count <= FEW_REGIONS)
+        memcpy(items, desk->few_regions, remote.size);
+    else
+        status = sm_copy_across(desk->pid, false, &remote, items);
     if (status)
         return status;
     regions->count = count;
@@ -112,19 +194,15 @@ static int check_attached(struct ompi_win *win, const struct ompi_rma *rma)
     return ompi_regions_cover(regions, rma->target) ? MPI_SUCCESS : ompi_regions_refuse(rma->rank);
 }
 
-int sm_apply_remote(struct ompi_win *win, struct ompi_rma *rma)
+int sm_apply_remote(struct ompi_win *win, struct ompi_rma *rma, bool at_once)
 {
-    struct desk *desk = desk_of(win, rma->rank);
-    bool atomic = rma->kind >= OMPI_RMA_ACCUMULATE;
     int status = win->flavor == MPI_WIN_FLAVOR_DYNAMIC ? check_attached(win, rma) : MPI_SUCCESS;
     if (status)
         return status;
-    if (rma->rank != win->rank)
-        return apply(win, rma);
-    if (atomic)
-        sm_take_guard(desk);
-    ompi_rma_apply(rma);
-    if (atomic)
-        sm_release_guard(desk);
-    return MPI_SUCCESS;
+    if (rma->rank == win->rank) {
+        apply_to_self(win, rma);
+        return MPI_SUCCESS;
+    }
+    status = apply_to_other(win, rma);
+    return !status && at_once && rma->result.size ? sm_deliver(win) : status;
 }

@@ -87,21 +87,22 @@ static void close_sm(struct ompi_win *win)
         free(module->known[rank].regions.items);
     free(module->known);
     sm_leave(module);
-    opal_shm_release(&module->memory);
+    ompi_win_unshare(win, &module->memory);
     free(module);
 }
 
 static int issue(struct ompi_win *win, struct ompi_rma *rma, struct ompi_request **request)
 {
     if (!win->direct)
-        return sm_apply_remote(win, rma);
+        return sm_apply_remote(win, rma, request != NULL);
     sm_apply_mapped(win, rma);
     return MPI_SUCCESS;
 }
 
 static int flush(struct ompi_win *win, int rank, bool remotely)
 {
-    int status = remotely ? sm_deliver(win) : MPI_SUCCESS;
+    const struct module *module = win->module;
+    int status = remotely || module->fetch_count ? sm_deliver(win) : MPI_SUCCESS;
     atomic_thread_fence(memory_order_seq_cst);
     return status;
 }
@@ -124,6 +125,8 @@ static void show_regions(struct ompi_win *win)
     struct desk *own = desk_of(win, win->rank);
     own->regions = (uintptr_t)win->regions.items;
     own->region_count = win->regions.count;
+    if (win->regions.count && win->regions.count <= FEW_REGIONS)
+        memcpy(own->few_regions, win->regions.items, win->regions.count * sizeof *own->few_regions);
     own->region_changes++;
     sm_release_guard(own);
 }
@@ -143,4 +146,5 @@ const struct ompi_osc_component mca_osc_sm_component = {
     .signal = send_signal,
     .before_regions_change = hide_regions,
     .after_regions_change = show_regions,
+    .try_word = sm_try_word,
 };

@@ -9,7 +9,10 @@
 
 #include <sys/types.h>
 
-enum { TRAY_SIZE = 64 << 10, MOST_RUNS = 512 };
+/* Of a tray. */
+enum { TRAY_SIZE = 64 << 10, MOST_TARGETS = 16, MOST_FETCHES = 256 };
+
+enum { FEW_REGIONS = 32 };
 
 /* One for each rank, in shared memory. The rank's win->signals follow it, and then any tray. */
 struct desk {
@@ -34,20 +37,25 @@ struct desk {
     uintptr_t regions;
     size_t region_count;
     _Atomic uint64_t region_changes;
+    struct ompi_region few_regions[FEW_REGIONS]; /* a copy, if they fit */
 };
 
-/* A piece of an operation. Its runs are followed by its operands, and by room for its results. */
+/* A piece of an operation. Its stripes, whose offsets are addresses in the target, are followed by
+ * its operands, and by room for its results.
+ */
 struct errand {
-    uintptr_t base;
-    uint32_t size, given, fetched; /* bytes of the target, the operands and the results */
-    uint16_t kind, run_count;
+    int32_t rank;
+    uint16_t size, given, fetched; /* bytes of the target, the operands and the results */
+    uint16_t kind : 2, stripe_count : 14;
     struct ompi_rma_reduction reduction;
-    struct ompi_run runs[];
+    struct ompi_stripes stripes[];
 };
+
+static_assert(TRAY_SIZE - sizeof(struct errand) <= UINT16_MAX, "an errand's sizes fit");
 
 static inline char *operands_of(struct errand *errand)
 {
-    return (char *)(errand->runs + errand->run_count);
+    return (char *)(errand->stripes + errand->stripe_count);
 }
 
 static inline char *results_of(struct errand *errand)
@@ -61,12 +69,32 @@ static inline size_t length_of(struct errand *errand)
     return OPAL_ROUND_UP(length, _Alignof(struct errand));
 }
 
-/* An origin's errands for one target, in order. */
+/* An origin's errands, in order. One of a single word is in the same cache line as the rest. */
 struct tray {
-    atomic_bool done; /* by the target */
+    atomic_bool done; /* by the target that it is offered to */
     int16_t status;
     uint32_t used;
     char errands[TRAY_SIZE];
+};
+
+/* A rank that the tray has errands for. */
+struct target {
+    int rank;
+    uint64_t cost; /* what they would take from here, in nanoseconds */
+};
+
+/* Results in the tray, and where they go. */
+struct fetch {
+    char *to;
+    const char *from;
+    size_t size;
+};
+
+/* Which way is faster for long copies: see remote.c. */
+struct race {
+    unsigned copies;
+    bool leader;       /* true for the kernel */
+    uint64_t paces[2]; /* of the tray and the kernel, in nanoseconds for a MiB */
 };
 
 /* A copy of another rank's regions. */
@@ -82,11 +110,14 @@ struct module {
     uint64_t probe;              /* for a neighbour to try cross-memory calls on */
     struct known_regions *known; /* by rank, for a dynamic window */
 
+    struct race puts, gets;
+
     /* Of this rank's tray. */
-    int target;
     size_t used;
-    uint64_t cost; /* what its errands would take from here, in nanoseconds; 0 if it has none */
-    bool served;   /* the target did the last ones */
+    bool served; /* the last target did its errands itself */
+    int target_count, fetch_count;
+    struct target targets[MOST_TARGETS];
+    struct fetch fetches[MOST_FETCHES];
 
     struct ompi_win *win;
     bool attended;
@@ -123,20 +154,24 @@ static inline void sm_release_guard(struct desk *desk)
 }
 
 void sm_apply_mapped(struct ompi_win *win, struct ompi_rma *rma);
+bool sm_try_word(struct ompi_win *win, struct ompi_rma_word *word);
 
-/* remote.c */
-int sm_apply_remote(struct ompi_win *win, struct ompi_rma *rma);
+/* remote.c. Unless they are wanted at once, results may come with the next delivery. */
+int sm_apply_remote(struct ompi_win *win, struct ompi_rma *rma, bool at_once);
 
 /* errand.c. A pid of 0 is this process. The caller of the second holds the target's guard. */
 int sm_copy_across(pid_t pid, bool writes, struct ompi_cursor *remote, void *local);
-int sm_run_errands(struct tray *tray, pid_t pid);
+int sm_run_errands(struct tray *tray, int rank, pid_t pid);
 
 /* tray.c */
 void sm_attend(struct module *module);
 void sm_leave(struct module *module);
 
+/* Do the errands that are offered to this rank, and return whether there were any. */
+bool sm_take_offer(struct ompi_win *win);
+
 /* False if an offer to the rank is plainly of no use. */
 bool sm_may_attend(const struct ompi_win *win, int rank);
 
-/* Get this rank's errands done, if it has any. */
+/* Get this rank's errands done, if it has any, and hand out their results. */
 int sm_deliver(struct ompi_win *win);

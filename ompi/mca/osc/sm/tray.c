@@ -9,22 +9,26 @@
 
 #include "ompi/progress/core.h"
 #include "opal/util/clock.h"
+#include "opal/util/copy.h"
 
 enum { WINDOWS_IN_TURN = 8 };
 
 /* The windows that take offers. With many, a turn of progress looks at a few. */
 static TAILQ_HEAD(, module) attended = TAILQ_HEAD_INITIALIZER(attended);
 
-static bool take_offer(struct ompi_win *win)
+bool sm_take_offer(struct ompi_win *win)
 {
     struct desk *own = desk_of(win, win->rank);
     int32_t caller = atomic_load_explicit(&own->caller, memory_order_relaxed);
-    if (OPAL_LIKELY(!caller) || atomic_exchange(&own->guard, true))
+    if (OPAL_LIKELY(!caller))
+        return false;
+    struct tray *tray = tray_of(win, caller - 1);
+    __builtin_prefetch(tray);
+    if (atomic_exchange(&own->guard, true))
         return false;
     bool taken = atomic_compare_exchange_strong(&own->caller, &caller, 0);
     if (taken) {
-        struct tray *tray = tray_of(win, caller - 1);
-        tray->status = (int16_t)sm_run_errands(tray, 0);
+        tray->status = (int16_t)sm_run_errands(tray, win->rank, 0);
         atomic_store(&tray->done, true);
     }
     sm_release_guard(own);
@@ -36,7 +40,7 @@ static bool take_offers(void)
     bool any = false;
     struct module *module = TAILQ_FIRST(&attended);
     for (int i = 0; module && i < WINDOWS_IN_TURN; i++, module = TAILQ_NEXT(module, link))
-        any |= take_offer(module->win);
+        any |= sm_take_offer(module->win);
     for (struct module *first; module && (first = TAILQ_FIRST(&attended)) != module;) {
         TAILQ_REMOVE(&attended, first, link);
         TAILQ_INSERT_TAIL(&attended, first, link);
@@ -88,7 +92,7 @@ static bool offer(struct ompi_win *win, struct tray *tray, struct desk *desk, ui
     uint64_t end = 0;
     for (unsigned step = 1; !tray->done; step++) {
         offered = offered || swap_caller(desk, 0, 1 + win->rank);
-        take_offer(win);
+        sm_take_offer(win);
         ompi_core_relax();
         if (step % STEPS_PER_LOOK)
             continue;
@@ -100,25 +104,40 @@ static bool offer(struct ompi_win *win, struct tray *tray, struct desk *desk, ui
     if (!offered || (!tray->done && swap_caller(desk, 1 + win->rank, 0)))
         return false;
     for (unsigned steps = 0; !tray->done;)
-        if (!take_offer(win))
+        if (!sm_take_offer(win))
             sm_pause(&steps);
     return true;
+}
+
+static int deliver_to(struct ompi_win *win, struct tray *tray, struct target target)
+{
+    struct module *module = win->module;
+    struct desk *desk = desk_of(win, target.rank);
+    module->served = sm_may_attend(win, target.rank) && offer(win, tray, desk, target.cost);
+    if (module->served)
+        return tray->status;
+    sm_take_guard(desk);
+    int status = sm_run_errands(tray, target.rank, desk->pid);
+    sm_release_guard(desk);
+    return status;
 }
 
 int sm_deliver(struct ompi_win *win)
 {
     struct module *module = win->module;
-    struct tray *tray = tray_of(win, win->rank);
-    if (!module->cost)
+    if (!module->used)
         return MPI_SUCCESS;
-    struct desk *desk = desk_of(win, module->target);
-    module->served = sm_may_attend(win, module->target) && offer(win, tray, desk, module->cost);
-    int status = tray->status;
-    if (!module->served) {
-        sm_take_guard(desk);
-        status = sm_run_errands(tray, desk->pid);
-        sm_release_guard(desk);
+    struct tray *tray = tray_of(win, win->rank);
+    tray->used = (uint32_t)module->used;
+    int status = MPI_SUCCESS;
+    for (int i = 0; i < module->target_count; i++) {
+        int outcome = deliver_to(win, tray, module->targets[i]);
+        status = outcome ? outcome : status;
     }
-    module->used = module->cost = 0;
+    for (struct fetch *fetch = module->fetches; fetch < module->fetches + module->fetch_count;
+         fetch++)
+        opal_copy_small(fetch->to, fetch->from, fetch->size);
+    module->used = 0;
+    module->target_count = module->fetch_count = 0;
     return status;
 }
