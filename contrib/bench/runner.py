@@ -23,13 +23,13 @@ HERE = Path(__file__).resolve().parent
 TCP_SETTINGS = {
     "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo", "PEER_BTL": "self,tcp",
     "MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "tcp,self", "FI_PROVIDER": "tcp", "I_MPI_FABRICS": "ofi",
-    "PRTE_MCA_prte_if_include": "lo",
+    "I_MPI_COLL_INTRANODE": "pt2pt", "PRTE_MCA_prte_if_include": "lo",
 }
 # The same between nodes, with shared memory within each. No node sees that the cores are shared.
 NODE_SETTINGS = {**TCP_SETTINGS, "OMPI_MCA_btl": "self,vader,tcp", "PEER_BTL": "self,vader,tcp",
                  "MPIR_CVAR_NOLOCAL": "0", "I_MPI_FABRICS": "shm:ofi",
                  "OMPI_MCA_mpi_yield_when_idle": "1", "I_MPI_THREAD_YIELD": "2",
-                 "I_MPI_SPIN_COUNT": "1"}
+                 "I_MPI_SPIN_COUNT": "1", "I_MPI_COLL_INTRANODE": "shm"}
 TCP_PACKETS_AT_LEAST = 500
 
 # The commands that start a DVM and submit to it, with the options that the MPI runs best with.

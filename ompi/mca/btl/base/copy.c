@@ -4,6 +4,7 @@
 #include "opal/util/clock.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 int ompi_streaming;
@@ -65,8 +66,8 @@ static void copy_by(enum way way, void *to, const void *from, size_t size)
         copy_vectors(to, from, size, way == BY_STREAMING);
 }
 
-/* A way's cost is that of its fastest chunk, which no interrupt has spoilt. What a copy costs the
- * other side is not seen here, so a way must be clearly better than a plainer one.
+/* What a copy costs the other side is not seen here, so a way must be clearly better than a plainer
+ * one.
  */
 static void copy_timed(struct ompi_copier *copier, void *to, const void *from, size_t size)
 {
@@ -74,10 +75,25 @@ static void copy_timed(struct ompi_copier *copier, void *to, const void *from, s
     copy_by(copier->way, to, from, size);
     atomic_thread_fence(memory_order_seq_cst); /* the stores count when they are done */
     uint64_t cost = ((opal_now_ns() - start) << 16) / size * (4 + copier->way);
-    if (cost < copier->best_cost) {
+    copier->costs[copier->timed++] = (uint32_t)OPAL_MIN(cost, UINT32_MAX);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+/* By its median chunk: an interrupt spoils some, and others happen to find their lines at hand. */
+static void judge_way(struct ompi_copier *copier)
+{
+    qsort(copier->costs, copier->timed, sizeof *copier->costs, ascending);
+    uint32_t cost = copier->costs[copier->timed / 2];
+    if (copier->way == BY_LIBRARY || cost < copier->best_cost) {
         copier->best_cost = cost;
         copier->best_way = copier->way;
     }
+    copier->timed = 0;
 }
 
 /* A trial gives each way two rounds: one to put the ring in its state, and one that is timed. */
@@ -86,19 +102,19 @@ static void copy_adaptively(struct ompi_copier *copier, unsigned first_round, en
 {
     unsigned step = copier->round % ROUNDS - first_round;
     bool trying = step / 2 <= last_way;
-    if (step == 0)
-        copier->best_cost = UINT64_MAX;
     copier->way = trying ? step / 2 : copier->best_way;
-    if (trying && step % 2)
+    if (trying && step % 2 && copier->timed < OMPI_COPIER_SAMPLES)
         copy_timed(copier, to, from, size);
     else
         copy_by(copier->way, to, from, size);
 
     copier->bytes += (uint32_t)size;
-    if (copier->bytes >= ROUND_BYTES) {
-        copier->bytes = 0;
-        copier->round++;
-    }
+    if (copier->bytes < ROUND_BYTES)
+        return;
+    if (copier->timed)
+        judge_way(copier);
+    copier->bytes = 0;
+    copier->round++;
 }
 
 void ompi_copy_to_shared(struct ompi_copier *copier, void *to, const void *from, size_t size)

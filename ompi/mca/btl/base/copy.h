@@ -10,11 +10,14 @@
 
 #include "opal/util/compiler.h"
 
-/* Starts zeroed. */
+enum { OMPI_COPIER_SAMPLES = 11 };
+
+/* For one kind of destination. Starts zeroed. */
 struct ompi_copier {
     unsigned way, best_way;
     uint32_t round, bytes; /* and what was copied in that round */
-    uint64_t best_cost;
+    uint32_t best_cost;
+    uint32_t timed, costs[OMPI_COPIER_SAMPLES]; /* of chunks in this round */
 };
 
 /* The parameter btl_base_streaming. */

@@ -16,8 +16,7 @@ enum {
     RING_CELLS = 512,
     RING_BYTES = 256 << 10,
     LARGEST_CHUNK = 32 << 10,
-    LANE_BLOCKS = 16,
-    BLOCK_BYTES = 16 << 10,
+    LANE_BLOCKS = 8,
     LANES = 12,
     BRIEF_BYTES = 8,
     APART = 2 * OPAL_CACHE_LINE, /* processors fetch lines in pairs */
@@ -120,7 +119,7 @@ struct ring {
 struct lane {
     alignas(APART) struct slot slots[2];
     struct ring ring;
-    alignas(PAGE) char blocks[LANE_BLOCKS][BLOCK_BYTES];
+    alignas(PAGE) char blocks[LANE_BLOCKS][LARGEST_CHUNK];
 };
 
 enum { NO_BLOCK = 2 * LANE_BLOCKS };

@@ -137,7 +137,7 @@ static bool take_lane(struct link *link)
 OPAL_COLD static void reserve_bytes(struct link *link)
 {
     struct ring *ring = link->out.ring;
-    size_t size = sizeof ring->bytes + (link->out.in_lane ? LANE_BLOCKS * BLOCK_BYTES : 0);
+    size_t size = sizeof ring->bytes + (link->out.in_lane ? LANE_BLOCKS * LARGEST_CHUNK : 0);
     int status = opal_shm_reserve(&link->shm, (size_t)(ring->bytes - (char *)link->segment), size);
     if (status)
         ompi_btl_fatal(status);
@@ -228,27 +228,26 @@ bool sm_send_now(struct ompi_peer *peer, uint64_t context, struct ompi_envelope 
     return true;
 }
 
-static void fill_chunk(struct link *link, struct ompi_packet *packet, char *to, size_t chunk)
+static void fill_chunk(struct link *link, struct ompi_packet *packet, struct place place,
+                       size_t chunk)
 {
     struct ompi_cursor *payload = &packet->payload;
     if (payload->type) {
-        ompi_cursor_pack(payload, to, chunk);
+        ompi_cursor_pack(payload, place.bytes, chunk);
         return;
     }
-    ompi_copy_to_shared(&link->copier, to, ompi_cursor_run(payload), chunk);
+    struct ompi_copier *copier = place.block == NO_BLOCK ? &link->ring_copier : &link->block_copier;
+    ompi_copy_to_shared(copier, place.bytes, ompi_cursor_run(payload), chunk);
     payload->offset += chunk;
 }
 
-/* The receiver copies one chunk out while the next is copied in. Short messages are cut finer, as
- * the first copy in and the last copy out overlap with nothing.
+/* The receiver copies one chunk out while the next is copied in, but each costs a flag's journey.
  */
-static size_t chunk_size(const struct link *link, size_t length)
+static size_t chunk_size(size_t length)
 {
-    if (!link->block_count && length > RING_BYTES)
-        return LARGEST_CHUNK;
-    if (length <= 4 * SMALLEST_CHUNK)
-        return length <= SMALLEST_CHUNK ? length : room_for((length + 1) / 2);
-    return OPAL_MIN(room_for((length + 3) / 4), BLOCK_BYTES);
+    if (length <= SMALLEST_CHUNK)
+        return length;
+    return room_for(OPAL_MIN((length + 1) / 2, LARGEST_CHUNK));
 }
 
 static bool push_brief(struct link *link, struct ompi_packet *packet)
@@ -267,14 +266,14 @@ bool sm_push(struct ompi_peer *peer, struct ompi_packet *packet)
     struct link *link = peer->link;
     if (packet->header.length <= BRIEF_BYTES)
         return push_brief(link, packet);
+    size_t largest = chunk_size(packet->header.length);
     do {
-        size_t largest = chunk_size(link, packet->header.length);
         size_t chunk = OPAL_MIN(ompi_cursor_left(&packet->payload), largest);
         struct place place;
         link->stalled = !next_block(link, &place) && !next_place(link, chunk, &place);
         if (link->stalled)
             return false;
-        fill_chunk(link, packet, place.bytes, chunk);
+        fill_chunk(link, packet, place, chunk);
         if (!packet->begun)
             place.cell->header = packet->header;
         publish(link, place, packet->begun ? CELL_MORE : CELL_FIRST, chunk);

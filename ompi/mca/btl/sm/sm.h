@@ -39,7 +39,7 @@ struct link {
     struct reader *lane; /* theirs, in this rank's segment */
     bool greeted;
     bool stalled; /* the last push found no room */
-    struct ompi_copier copier;
+    struct ompi_copier ring_copier, block_copier;
     struct opal_shm shm;
     struct address address;
     int32_t pid;
