@@ -73,9 +73,10 @@ static bool is_from_afar(const struct orte_job *job)
 static int inherit(char *const *submitted, bool remote, char ***env)
 {
     int status = OPAL_OK;
+    size_t count = 0;
     for (char *const *entry = submitted; entry && *entry && !status; entry++)
         if (!matches(outer_launcher, *entry) && !(remote && matches(host_specific, *entry)))
-            status = opal_strv_add(env, *entry);
+            status = opal_strv_push(env, &count, *entry);
     for (char **entry = environ; remote && *entry && !status; entry++)
         if (matches(host_specific, *entry) || matches(node_first, *entry))
             status = opal_env_merge(env, (char *[]){*entry, NULL});
@@ -91,13 +92,20 @@ static int set_joined(char ***env, const char *name, char *const *words)
     return status;
 }
 
+static int add_number(char ***list, size_t count, uint32_t number)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%u", number);
+    return opal_strv_push(list, &count, text);
+}
+
 static int describe_apps(const struct orte_map *map, char ***env)
 {
     char **firsts = NULL, **sizes = NULL;
     int status = OPAL_OK;
     for (uint32_t i = 0; i < map->app_count && !status; i++)
-        if (!(status = opal_strv_addf(&firsts, "%u", map->apps[i].first)))
-            status = opal_strv_addf(&sizes, "%u", map->apps[i].size);
+        if (!(status = add_number(&firsts, i, map->apps[i].first)))
+            status = add_number(&sizes, i, map->apps[i].size);
     if (!status && !(status = set_joined(env, "OMPI_FIRST_RANKS", firsts)))
         status = set_joined(env, "OMPI_APP_CTX_NUM_PROCS", sizes);
     opal_strv_free(firsts);

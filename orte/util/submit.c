@@ -5,7 +5,7 @@
 #include "opal/util/log.h"
 #include "opal/util/memory.h"
 #include "orte/runtime/child.h"
-#include "orte/util/comm/comm.h"
+#include "orte/util/comm/client.h"
 #include "orte/util/signals.h"
 
 #include <signal.h>
@@ -31,6 +31,7 @@ static int run_attached(const struct orte_cmdline *cmdline, const struct orte_su
 {
     struct orte_util_streams streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, cmdline->quiet};
 
+    orte_util_connection.attentive = true;
     orte_util_hold_signals(orte_forwarded_signals);
     int status = orte_util_comm_spawn_job(cmdline->spec, &streams, &submitted);
     if (status || (status = orte_util_watch_signals(pass_on)))

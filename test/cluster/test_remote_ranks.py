@@ -149,7 +149,8 @@ def test_wrapped_ranks_and_nested_jobs(cluster, across):
 def test_long_lines_stay_whole_and_in_order(cluster):
     script = 'for i in 1 2 3; do printf "$i%0999999d\\n" $OMPI_COMM_WORLD_RANK; done'
     by_rank = collections.defaultdict(list)
-    for line in shell(cluster, script, "-l", "-n", 4).stdout.splitlines():
+    patient = "--mca", "iof_base_silence", "60s"  # so that a starved rank does not count as silent
+    for line in shell(cluster, script, *patient, "-l", "-n", 4).stdout.splitlines():
         label, text = line.split(" ")
         by_rank[int(label[1:-1])].append(text)
     assert by_rank == {rank: [f"{i}{rank:0999999}" for i in (1, 2, 3)] for rank in range(4)}
@@ -248,7 +249,8 @@ def test_remote_mpi_rank_ends_the_job(cluster, across, ending, status):
 @pytest.mark.parametrize("name", ["INT", "TERM", "HUP", "USR1", "USR2"])
 def test_signals_reach_remote_ranks_as_sent(cluster, name):
     job, mpirun = start_and_await(
-        cluster, f"trap 'echo {name}; kill $! 2>&-; exit 0' {name}; sleep 600 & echo ready; wait")
+        cluster, f"trap 'echo {name}; kill $! 2>&-; exit 0' {name}; sleep 600 & echo ready; wait",
+        "--mca", "odls_base_sigkill_timeout", 20)
     cluster.kill(mpirun, signal.Signals["SIG" + name])
     assert job.stdout.read().split() == [name] * 2
     finish(job, None)
@@ -299,10 +301,12 @@ def test_no_file_stays_on_any_node(across):
 
 def test_detached_child_does_not_hold_mpirun(cluster):
     assert shell(cluster, "setsid -f sleep 600; echo done").stdout == "done\n" * 2
+    wait_until(lambda: len(cluster.processes("sleep")) == 2)
     for pid in cluster.processes("sleep"):
         cluster.kill(pid)
 
 
 def test_timeout_reports_remote_ranks(cluster):
-    result = shell(cluster, "exec sleep 600", "--timeout", 2, status=110)
-    assert "rank" in result.stderr
+    # A loaded machine may need longer to bring the ranks that far.
+    assert any("rank" in shell(cluster, "exec sleep 600", "--timeout", limit, status=110).stderr
+               for limit in (2, 10, 40))

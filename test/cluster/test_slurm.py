@@ -61,5 +61,5 @@ def test_killing_mpirun_ends_its_step(slurm, across):
     assert job.stdout.readline() == "size 3 sum 3 nodes 3\n"
     slurm.kill(slurm.processes("mpirun")[0])
     wait_until(lambda: not slurm.processes("across", "orted", "srun"))
-    slurm.kill(slurm.processes("sleep")[0], signal.SIGTERM)
+    slurm.kill(wait_until(lambda: slurm.processes("sleep"))[0], signal.SIGTERM)
     finish(job, None)

@@ -31,6 +31,7 @@ def footprint(pid):
             "mappings": Path(f"/proc/{pid}/maps").read_text().count("\n")}
 
 
+@pytest.mark.unsanitized("a sanitizer holds on to freed memory")
 @pytest.mark.timeout(SECONDS + 300)
 @pytest.mark.parametrize("hosts", [[], on_nodes("a:2,b:2")], ids=["one node", "two nodes"])
 def test_mixed_traffic_with_sleeping_ranks(hosts):

@@ -10,6 +10,8 @@ import starling
 from launching import greetings, lines_of, on_nodes
 from streams import dvm, eventually, read_until, running
 
+pytestmark = pytest.mark.unsanitized("a sanitizer needs descriptors and processes of its own")
+
 DESCRIPTORS = "too many open files|file descriptors|Error 24"
 PROCESSES = "too many processes|cannot fork|temporarily unavailable"
 

@@ -168,6 +168,7 @@ def test_a_deadlock_has_stacks_too_or_says_why_not(tmp_path):
 
 def test_a_debugger_that_attaches_later_finds_the_table(site):
     job = site.start("mpirun", "-n", 2, "sleep", 100)
+    eventually(lambda: "running" in site.run("orte-ps", "--jobs", status=None).stdout)
     table = eventually(lambda: table_of(run(
         *GDB, "-p", job.own_pid, "-ex=print *MPIR_proctable@MPIR_proctable_size",
         status=None).stdout))

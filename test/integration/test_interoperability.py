@@ -103,6 +103,11 @@ class TestOurPrograms:
     def test_child_is_a_job_of_its_own(self, launcher, ours):
         assert launch(launcher, "-n", 2, ours, "child").stdout == answer_of(2) + answer_of(1)
 
+    def test_tcp_opens_when_shared_memory_fails(self, launcher, tmp_path):
+        without_privilege = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+        launch(launcher, "-n", 3, "env", "-u", "OMPI_MCA_btl", *without_privilege,
+               mpi_program("integration/programs/network.c"), "hide_late", tmp_path)
+
     def test_session(self, launcher, ours):
         assert launch(launcher, "-n", 2, ours, "session").stdout == answer_of(2)
 

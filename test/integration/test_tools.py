@@ -106,7 +106,8 @@ def test_submit_passes_signals_on_and_a_second_ctrl_c_kills(site):
     site.dvm()
     script = """trap 'echo usr1' USR1; trap 'echo int' INT; echo up
                 while :; do sleep 0.02; done 2>&-"""
-    job = site.start("orte-submit", "-n", 1, "sh", "-c", script)
+    job = site.start("orte-submit", "--mca", "odls_base_sigkill_timeout", "1h", "-n", 1,
+                     "sh", "-c", script)
     read_until(job.stdout, b"up\n")
     for number, word in ((signal.SIGUSR1, b"usr1\n"), (signal.SIGINT, b"int\n")):
         job.send_signal(number)

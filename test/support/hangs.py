@@ -99,7 +99,8 @@ class HangTests:
 
         # On a loaded machine the ranks may not have got that far in time.
         wanted = f"ranks 0-1: MPI_Allreduce {WORLD}"
-        report = next(text for text in map(attempt, (1, 5, 25)) if wanted in text)
+        report = next(text for text in map(attempt, (1, 5, 25))
+                      if wanted in text and ", not in MPI" in text)
         head, *waiting, late = report.split("\n  stack of ")
         assert picture(head)[0] == wanted and picture(head)[1].endswith(", not in MPI")
         assert waiting and all("MPI_Allreduce" in stack for stack in waiting)

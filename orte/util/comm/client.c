@@ -98,7 +98,7 @@ int orte_util_open_streams(void)
 
     if (status == OPAL_OK && !streams_open)
         status = opal_loop_call(init_streams, NULL);
-    return status ? status : opal_loop_start_thread();
+    return status || connection->attentive ? status : opal_loop_start_thread();
 }
 
 static int stop_listening(void *unused)

@@ -9,7 +9,8 @@ struct orte_util_connection {
     bool open;
     struct opal_name hnp;
     double timeout;
-    bool lost; /* set on the loop */
+    bool lost;      /* set on the loop */
+    bool attentive; /* while its jobs run, the program is always in a call */
 };
 
 extern struct orte_util_connection orte_util_connection;
@@ -28,7 +29,7 @@ static inline struct opal_jobid orte_util_jobid(uint32_t job)
     return (struct opal_jobid){orte_util_connection.hnp.job.family, job};
 }
 
-/* Take on the IOF's tool role, with a thread that keeps output flowing between calls. */
+/* Take on the IOF's tool role, with a thread that keeps output flowing between calls if need be. */
 OPAL_MUST_CHECK int orte_util_open_streams(void);
 
 /* On the loop. */

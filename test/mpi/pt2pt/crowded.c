@@ -3,14 +3,14 @@
  * slice would take a millisecond or more for each hop, and use that much processor time.
  */
 // run: ranks=6
-#include "test/support/check.h"
+#include "test/support/effort.h"
 
 #include <sched.h>
-#include <time.h>
 
-enum { LAPS = 500 };
+enum { LAPS = 50, MOST_STAGES = 10 };
 
 static MPI_Comm node;
+static void (*receive)(int *token, int from);
 
 static void by_recv(int *token, int from)
 {
@@ -32,10 +32,9 @@ static void by_iprobe(int *token, int from)
     by_recv(token, from);
 }
 
-static void pass_token(void (*receive)(int *token, int from))
+static void pass_token(void)
 {
     int rank = rank_in(node), ranks = size_of(node), token = 0;
-    clock_t start = clock();
     for (int lap = 0; lap < LAPS; lap++) {
         if (rank > 0)
             receive(&token, rank - 1);
@@ -44,7 +43,18 @@ static void pass_token(void (*receive)(int *token, int from))
         if (rank == 0)
             receive(&token, ranks - 1);
     }
-    CHECK(clock() - start < LAPS * CLOCKS_PER_SEC / 2000);
+}
+
+/* Beside other busy programs each hop waits for their time slices, so there are fewer stages. */
+static double run_stages(void)
+{
+    double end = MPI_Wtime() + 1;
+    int stages = 0;
+    for (int more = 1; more; MPI_Bcast(&more, 1, MPI_INT, 0, node)) {
+        pass_token();
+        more = ++stages < MOST_STAGES && MPI_Wtime() < end;
+    }
+    return stages * LAPS * 0.0005;
 }
 
 int main(void)
@@ -57,9 +67,11 @@ int main(void)
     CPU_ZERO(&one);
     CPU_SET(cpu, &one);
     CHECK_EQ(sched_setaffinity(0, sizeof one, &one), 0);
-    pass_token(by_recv);
-    pass_token(by_test);
-    pass_token(by_iprobe);
+    void (*const ways[])(int *, int) = {by_recv, by_test, by_iprobe};
+    for (size_t way = 0; way < sizeof ways / sizeof *ways; way++) {
+        receive = ways[way];
+        check_cpu_time(run_stages);
+    }
     MPI_Comm_free(&node);
     MPI_Finalize();
 }

@@ -1,19 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A rank that waits uses under 1% of a core, whichever call it is in. */
 // run: ranks=7
-#include "test/support/check.h"
+#include "test/support/effort.h"
 
-#include <time.h>
 #include <unistd.h>
 
 enum { SECONDS = 2 };
-
-static double cpu_seconds(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static void wait_for_rank_0(int rank)
 {
@@ -44,12 +36,9 @@ static void release_the_others(void)
         MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
-int main(void)
+static double wait_and_release(void)
 {
-    MPI_Init(NULL, NULL);
     int rank = rank_in(MPI_COMM_WORLD);
-    MPI_Barrier(MPI_COMM_WORLD);
-    double start = cpu_seconds();
     if (rank == 0) {
         sleep(SECONDS);
         release_the_others();
@@ -57,6 +46,13 @@ int main(void)
         wait_for_rank_0(rank);
     }
     MPI_Barrier(MPI_COMM_WORLD);
-    CHECK(rank == 0 || cpu_seconds() - start < 0.01 * SECONDS);
+    return rank == 0 ? SECONDS : 0.01 * SECONDS;
+}
+
+int main(void)
+{
+    MPI_Init(NULL, NULL);
+    MPI_Barrier(MPI_COMM_WORLD);
+    check_cpu_time(wait_and_release);
     MPI_Finalize();
 }

@@ -3,10 +3,10 @@
  * there are none.
  */
 // run: ranks=2,5 osc=sm,am|am
+#include "test/support/effort.h"
 #include "test/support/pattern.h"
 #include "test/support/window.h"
 
-#include <time.h>
 #include <unistd.h>
 
 enum { LONG = 1 << 20, DATA = 64 };
@@ -44,13 +44,12 @@ static void serve_without_calls(struct window *window)
             continue;
 }
 
-static void idle_for_free(struct window *window)
+static double idle(void)
 {
-    clock_t before = clock();
     if (rank == 0)
         usleep(600 * 1000);
     MPI_Barrier(MPI_COMM_WORLD);
-    CHECK(clock() - before < CLOCKS_PER_SEC / 30);
+    return 1.0 / 30;
 }
 
 int main(void)
@@ -59,7 +58,7 @@ int main(void)
     rank = rank_in(MPI_COMM_WORLD);
     ranks = size_of(MPI_COMM_WORLD);
     for_each_flavor(serve_without_calls, DATA + LONG);
-    struct window window = window_open(CREATE, 1);
-    idle_for_free(&window); /* and leave it open, as some programs do */
+    window_open(CREATE, 1); /* and leave it open, as some programs do */
+    check_cpu_time(idle);
     MPI_Finalize();
 }
