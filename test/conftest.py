@@ -37,6 +37,7 @@ EVERY_WAY = {
     "rma/model", "rma/busy_target", "rma/contention",
 }
 ON_NODES_TOO = {"io/views", "io/files", "dpm/spawn", "dpm/ports"}
+ON_NODES_INSTEAD = {"pt2pt/huge", "coll/over_3_gib", "rma/over_3_gib"}  # too slow for both
 SAMPLE_RANKS = 6  # the combination that runs again is the first with about this many
 at_end = contextlib.ExitStack()
 
@@ -102,7 +103,8 @@ class MpiProgram(pytest.File):
             return listed
         program = f"{self.path.parent.name}/{self.path.stem}"
         ways = (["tcp", "ofi", "nodes"] if program in EVERY_WAY
-                else ["tcp", "nodes"] if program in ON_NODES_TOO else ["tcp"])
+                else ["tcp", "nodes"] if program in ON_NODES_TOO
+                else ["nodes"] if program in ON_NODES_INSTEAD else ["tcp"])
         return listed + [{**sample, "over": way} for way in ways]
 
     def collect(self):
