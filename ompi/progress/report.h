@@ -24,6 +24,7 @@ struct ompi_wait_report {
     struct ompi_await items[OMPI_WAIT_REPORT_ITEMS];
     uint64_t count; /* may be more than was kept */
     bool outside;   /* the wait can end without any rank's help, so it is never a deadlock */
+    bool hurried;   /* asked in mid-wait: rather than take long, say "outside" */
 };
 
 static inline void ompi_wait_report_add(struct ompi_wait_report *report, struct ompi_await item)

@@ -48,6 +48,7 @@ static bool is_worth_spinning(const struct ompi_wait *wait)
     struct ompi_wait_report report;
     report.count = 0;
     report.outside = false;
+    report.hurried = true;
     wait->describe(wait->subject, &report);
     if (report.outside || report.count > OMPI_WAIT_REPORT_ITEMS)
         return false;

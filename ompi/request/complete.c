@@ -87,7 +87,12 @@ static bool all_ready(void *subject)
 
 static void describe(const void *subject, struct ompi_wait_report *report)
 {
+    enum { FEW_REQUESTS = 128 };
     const struct set *set = subject;
+    if (report->hurried && set->count > FEW_REQUESTS) {
+        report->outside = true;
+        return;
+    }
     for (int i = 0; i < set->count; i++)
         if (active(set->handles[i]))
             ompi_request_describe(active(set->handles[i]), report);
