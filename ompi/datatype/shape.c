@@ -117,6 +117,10 @@ static bool add_copies(struct ompi_build *build, struct ompi_shape *whole,
         return false;
 
     join_true_bounds(whole, sum(build, part->true_lb, lowest), sum(build, part->true_ub, highest));
+    if (!(whole->bounds & OMPI_UPPER_BOUND)) {
+        int64_t ub = sum(build, part->ub, highest);
+        whole->ub = whole->size ? OPAL_MAX(whole->ub, ub) : ub;
+    }
     whole->basic = !whole->size || whole->basic == part->basic ? part->basic : NULL;
     whole->alignment = OPAL_MAX(whole->alignment, part->alignment);
     whole->size = sum(build, whole->size, ompi_build_product(build, count, part->size));
@@ -286,9 +290,9 @@ static int64_t extent_of(struct ompi_build *build, const struct ompi_shape *shap
 {
     if (shape->bounds & OMPI_UPPER_BOUND)
         return difference(build, shape->ub, lb);
-    if (!shape->size || shape->true_ub < lb)
+    if (!shape->size || shape->ub < lb)
         return 0;
-    int64_t extent = difference(build, shape->true_ub, lb);
+    int64_t extent = difference(build, shape->ub, lb);
     extent = sum(build, extent, (int64_t)(-(uint64_t)extent % shape->alignment));
     sum(build, lb, extent); /* the upper bound must fit too */
     return extent;

@@ -10,7 +10,7 @@
 /* All zero is the empty typemap. */
 struct ompi_shape {
     int64_t size, elements, external_size;
-    int64_t lb, ub; /* where they are explicit */
+    int64_t lb, ub; /* where explicit; otherwise ub is the end of the parts with their padding */
     int64_t true_lb, true_ub;
     uint8_t bounds, alignment;
     MPI_Datatype basic;

@@ -57,10 +57,11 @@ static inline long extent_of(const struct typemap *map)
 /* Work out the bounds of a typemap that has no explicit ones. */
 static inline void settle(struct typemap *map)
 {
-    long alignment = 1;
+    long alignment = 1, true_ub;
     if (map->marked)
         return;
-    true_bounds(map, &map->lb, &map->ub);
+    true_bounds(map, &map->lb, &true_ub);
+    map->ub = greater(map->ub, true_ub);
     for (int i = 0; i < map->count; i++)
         alignment = greater(alignment, map->entries[i].size);
     while (extent_of(map) % alignment)
@@ -80,6 +81,8 @@ static inline void append(struct typemap *map, const struct typemap *part, long 
     size_t room = map->count + (size_t)length * part->count + 1;
     CHECK((map->entries = realloc(map->entries, room * sizeof(struct entry))));
     for (; length > 0; length--, place += extent_of(part)) {
+        if (part->count && !map->marked) /* the padding of a part counts */
+            map->ub = map->count ? greater(map->ub, place + part->ub) : place + part->ub;
         for (int i = 0; i < part->count; i++) {
             map->entries[map->count] = part->entries[i];
             map->entries[map->count++].place += place;

@@ -195,6 +195,12 @@ static void removed_markers(void)
     MPI_Type_free(&lower);
 }
 
+static void padding_of_a_part_counts(void)
+{
+    made = pair_of(MPI_CHAR, 0, MPI_DOUBLE_INT, 1, 0, 24);
+    MPI_Type_free(&made);
+}
+
 static void a_freed_part_can_be_decoded(void)
 {
     MPI_Datatype part, whole;
@@ -215,6 +221,7 @@ int main(void)
     large_forms();
     removed_forms();
     removed_markers();
+    padding_of_a_part_counts();
     fortran_kinds();
     a_freed_part_can_be_decoded();
     return MPI_Finalize();
