@@ -203,7 +203,7 @@ def entry_lines(shim: Shim) -> list[str]:
     """The MPI_ name of a BIND(C) procedure. It defers to a profiler's that is not BIND(C)."""
     procedure = shim.procedure
     name, profiler = procedure.name, procedure.name.lower() + "_"
-    dummies = [argument.name for argument in procedure.arguments] + ["ierror"] * procedure.has_ierror
+    dummies = [a.name for a in procedure.arguments] + ["ierror"] * procedure.has_ierror
     forms = {**dict.fromkeys(BUFFER_SORTS, "ompi_f_array_of({}, &(struct ompi_f_array){{0}})"),
              **dict.fromkeys(STRING_SORTS, "{}->base_addr")}
     sorts = {argument.name: argument.sort for argument in procedure.arguments}

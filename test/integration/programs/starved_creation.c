@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
+void *__libc_calloc(size_t nmemb, size_t size);
 
 static _Thread_local bool starving;
 
@@ -24,14 +24,14 @@ void *malloc(size_t size)
     return fails() ? NULL : __libc_malloc(size);
 }
 
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
-    return fails() ? NULL : __libc_calloc(count, size);
+    return fails() ? NULL : __libc_calloc(nmemb, size);
 }
 
-void *reallocarray(void *memory, size_t count, size_t size)
+void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
-    return fails() ? NULL : realloc(memory, count * size);
+    return fails() ? NULL : realloc(ptr, nmemb * size);
 }
 
 static int create(const char *call, MPI_Group all, MPI_Comm *made)

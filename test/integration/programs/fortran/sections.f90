@@ -128,6 +128,8 @@ contains
         call MPI_Test_cancelled(statuses(3), cancelled)
         call check(all(a == [1, 0, 2, 0, 3, 0, 4, 0]), 'neither undoes the other')
         call check(all(statuses(:2)%MPI_TAG == [1, 2]) .and. cancelled, 'their statuses')
+        call MPI_Type_free(apart(1))
+        call MPI_Type_free(apart(2))
     end subroutine
 
     subroutine driven_from_c
