@@ -188,11 +188,20 @@ int ompi_complete_all(enum ompi_completion how, int count, const MPI_Request *ha
     return outcome(&results);
 }
 
+/* Without a turn, requests that are always complete would starve the others. A long list gets many,
+ * so that a pass over it is paid for by the many that it finds.
+ */
+static void catch_up(int count)
+{
+    while (ompi_progress() && count > 1)
+        count--;
+}
+
 int ompi_complete_some(enum ompi_completion how, int count, const MPI_Request *handles,
                        int *done_count, int *indices, MPI_Status *statuses)
 {
     struct set set = {count, (MPI_Request *)handles};
-    ompi_progress(); /* or requests that are always complete would starve the others */
+    catch_up(count);
     bool ready = reach(how, any_ready, &set);
     if (set.index == MPI_UNDEFINED) {
         *done_count = ready ? MPI_UNDEFINED : 0;
