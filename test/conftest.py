@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Turns C files into tests.
 
-Each file under unit/ is a cmocka program. Each file under mpi/ is an MPI program that passes by
-ending with status 0 and no output, and says in comments how to run it:
+Each file under unit/ is a cmocka program. Each under fuzz/ is a fuzz target, and is given its
+corpus. Each under mpi/ is an MPI program that passes by ending with status 0 and no output, and
+says in comments how to run it:
 
     // run: ranks=1,3,8 limit=30 btl=sm|tcp
 
@@ -15,10 +16,13 @@ import functools
 import itertools
 import os
 import re
+import tempfile
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("starling")
+import corpus  # noqa: E402
 from starling import SOURCE, STAGE, internal_program, mpi_program, mpirun, run  # noqa: E402
 from testbed import cluster_of  # noqa: E402
 
@@ -46,6 +50,18 @@ def run_unit(path):
     run(internal_program(path))
 
 
+def need_libfabric():
+    if not any(STAGE.glob("**/mca_btl_ofi.so")):
+        pytest.skip("built without libfabric")
+
+
+def replay(path):
+    if path.stem.startswith("ofi"):
+        need_libfabric()
+    with tempfile.TemporaryDirectory() as folder:
+        run(internal_program(path), *corpus.unpack(path.stem, Path(folder)))
+
+
 @functools.cache
 def three_nodes():
     return at_end.enter_context(cluster_of(3))
@@ -59,8 +75,8 @@ def uneven_hosts(ranks):
 
 
 def run_mpi(path, ranks, limit=60, over="sm", **parameters):
-    if over == "ofi" and not any(STAGE.glob("**/mca_btl_ofi.so")):
-        pytest.skip("built without libfabric")
+    if over == "ofi":
+        need_libfabric()
     parameters.update(TRANSPORTS.get(over, {}))
     words = [word for pair in parameters.items() for word in ("--mca", *pair)]
     launch = mpirun
@@ -94,6 +110,11 @@ class UnitProgram(pytest.File):
         yield ProgramRun.from_parent(self, name="cmocka", action=lambda: run_unit(self.path))
 
 
+class FuzzTarget(pytest.File):
+    def collect(self):
+        yield ProgramRun.from_parent(self, name="corpus", action=lambda: replay(self.path))
+
+
 class MpiProgram(pytest.File):
     def runs(self, listed):
         if way := self.config.getoption("over"):
@@ -124,7 +145,7 @@ def pytest_addoption(parser):
 def pytest_collect_file(file_path, parent):
     if file_path.suffix != ".c":
         return None
-    kinds = {"unit": UnitProgram, "mpi": MpiProgram}
+    kinds = {"unit": UnitProgram, "mpi": MpiProgram, "fuzz": FuzzTarget}
     kind = kinds.get(file_path.relative_to(SOURCE / "test").parts[0])
     return kind and kind.from_parent(parent, path=file_path)
 

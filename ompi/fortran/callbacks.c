@@ -242,5 +242,7 @@ int ompi_f_datarep_register(bool large, const char *name, ompi_f_procedure *read
                               unless_null(state->write, convert_written), extent_in_file, state);
     if (status)
         free(state);
+    else
+        ompi_datarep_own_state();
     return status;
 }

@@ -16,6 +16,7 @@ struct ompi_datarep {
     MPI_Datarep_extent_function *extent;
     void *state;
     struct ompi_datarep *next;
+    bool owns_state;
 };
 
 static const struct ompi_datarep external32 = {"external32"};
@@ -50,10 +51,18 @@ int ompi_datarep_register(bool large, const char *name, void (*read)(void), void
     return OPAL_OK;
 }
 
+void ompi_datarep_own_state(void)
+{
+    registered->owns_state = true;
+}
+
 void ompi_datarep_forget_all(void)
 {
-    for (struct ompi_datarep *datarep; (datarep = registered); free(datarep))
+    for (struct ompi_datarep *datarep; (datarep = registered); free(datarep)) {
         registered = datarep->next;
+        if (datarep->owns_state)
+            free(datarep->state);
+    }
 }
 
 static int lay_out_predefined(const struct ompi_datarep *datarep, const struct ompi_datatype *type,

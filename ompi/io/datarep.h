@@ -18,6 +18,9 @@ OPAL_MUST_CHECK int ompi_datarep_convert(const struct ompi_datarep *datarep, boo
                                          void *buffer, int64_t count,
                                          const struct ompi_datatype *type, void *packed);
 
+/* Have the state of the one that was registered last freed with it. */
+void ompi_datarep_own_state(void);
+
 void ompi_datarep_forget_all(void);
 
 /* The MPI calls. With large, the conversion functions are MPI_Datarep_conversion_function_c. */

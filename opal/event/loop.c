@@ -58,11 +58,18 @@ struct event_base *opal_loop_base(void)
     return loop.base;
 }
 
+/* Without memory for a timer, an event that comes early is better than one that never does. */
+static void schedule(struct event *event, struct timeval delay)
+{
+    if (evtimer_add(event, &delay))
+        event_active(event, EV_TIMEOUT, 0);
+}
+
 /* As a timer and not by event_active(), so that tasks which post tasks cannot starve descriptors.
  */
 static void wake_driver(void)
 {
-    evtimer_add(loop.wake, &(struct timeval){0});
+    schedule(loop.wake, (struct timeval){0});
 }
 
 static void run_tasks(evutil_socket_t fd, short what, void *arg)
@@ -121,11 +128,10 @@ static void release_waiters(void)
 
 static void take_turn(double seconds)
 {
-    struct timeval limit = opal_timeval(seconds);
     bool limited = seconds > 0 && isfinite(seconds);
     pthread_mutex_unlock(&lock);
     if (limited)
-        evtimer_add(loop.alarm, &limit);
+        schedule(loop.alarm, opal_timeval(seconds));
     event_base_loop(loop.base,
                     EVLOOP_ONCE | (seconds > 0 ? EVLOOP_NO_EXIT_ON_EMPTY : EVLOOP_NONBLOCK));
     if (limited)

@@ -10,13 +10,18 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+/* It may have to say that there is no memory. Then only the start of a long text is written. */
 OPAL_PRINTF(2, 0) static void write_line(const char *origin, const char *format, va_list args)
 {
     int saved = errno;
-    char *text;
-    if (vasprintf(&text, format, args) < 0)
+    char start[1024], *text = NULL;
+    va_list again;
+    va_copy(again, args);
+    if (vsnprintf(start, sizeof start, format, args) >= (int)sizeof start &&
+        vasprintf(&text, format, again) < 0)
         text = NULL;
-    const char *body = text ? text : format;
+    va_end(again);
+    const char *body = text ? text : start;
     struct iovec parts[] = {
         {(char *)origin, strlen(origin)}, {": ", 2}, {(char *)body, strlen(body)}, {"\n", 1}};
     TEMP_FAILURE_RETRY(writev(STDERR_FILENO, parts, OPAL_COUNT_OF(parts)));

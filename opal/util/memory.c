@@ -20,7 +20,7 @@ void opal_error_set_no_memory(void)
     opal_error_set("out of memory");
 }
 
-static void *reallocate(void *old, size_t size)
+void *opal_reallocate(void *old, size_t size)
 {
     void *memory = realloc(old, size);
     if (!memory && size)
@@ -30,13 +30,13 @@ static void *reallocate(void *old, size_t size)
 
 static void *allocate(size_t size)
 {
-    return reallocate(NULL, size);
+    return opal_reallocate(NULL, size);
 }
 
 void opal_memory_make_vital(void)
 {
     vital = true;
-    event_set_mem_functions(allocate, reallocate, free);
+    event_set_mem_functions(allocate, opal_reallocate, free);
 }
 
 int opal_memory_check(size_t size)

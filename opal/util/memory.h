@@ -11,6 +11,9 @@
  */
 void opal_memory_make_vital(void);
 
+/* realloc() that explains a failure, for libraries that take an allocator. */
+void *opal_reallocate(void *old, size_t size);
+
 /* Fail unless size bytes could be had now. For a call into a library that would crash without. */
 OPAL_MUST_CHECK int opal_memory_check(size_t size);
 

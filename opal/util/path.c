@@ -28,7 +28,7 @@ static int parent_length(const char *path, int length)
 }
 
 /* Works on the text alone, since the folder need not exist. */
-static char *beside(const char *file, const char *relative)
+static void write_beside(const char *file, const char *relative, char path[PATH_MAX])
 {
     int length = parent_length(file, (int)strlen(file));
     while (strncmp(relative, "..", 2) == 0) {
@@ -38,20 +38,22 @@ static char *beside(const char *file, const char *relative)
     if (strcmp(relative, ".") == 0)
         relative = "";
 
-    char *path;
     const char *slash = *relative || length == 0 ? "/" : "";
-    return asprintf(&path, "%.*s%s%s", length, file, slash, relative) < 0 ? NULL : path;
+    snprintf(path, PATH_MAX, "%.*s%s%s", length, file, slash, relative);
 }
 
 static void locate(void)
 {
+    static char texts[OPAL_DIR_COUNT * PATH_MAX]; /* so that this needs no memory */
     Dl_info self;
     char real[PATH_MAX];
     if (!dladdr(dirs, &self))
         return;
     const char *library = realpath(self.dli_fname, real) ? real : self.dli_fname;
-    for (int dir = 0; dir < OPAL_DIR_COUNT; dir++)
-        dirs[dir] = beside(library, from_lib[dir]);
+    for (int dir = 0; dir < OPAL_DIR_COUNT; dir++) {
+        dirs[dir] = dir ? strchr(dirs[dir - 1], '\0') + 1 : texts;
+        write_beside(library, from_lib[dir], dirs[dir]);
+    }
 }
 
 const char *opal_install_dir(enum opal_dir dir)

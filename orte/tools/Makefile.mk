@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Exported, so that debuggers find the symbols in a stripped program too.
 mpir_sources = %D%/common/mpir.c %D%/common/mpir.h
+# Debuggers learn the table's layout from its debug information.
+mpir_cflags = $(AM_CFLAGS) -g
 mpir_ldflags = -Wl,--export-dynamic-symbol='MPIR_*'
 
 bin_PROGRAMS += %D%/orterun/orterun
 %C%_orterun_orterun_SOURCES = %D%/orterun/main.c $(mpir_sources)
+%C%_orterun_orterun_CFLAGS = $(mpir_cflags)
 %C%_orterun_orterun_LDFLAGS = $(bin_ldflags) $(mpir_ldflags)
 %C%_orterun_orterun_LDADD = $(launch_lib)
 
@@ -48,6 +51,7 @@ orte_ps_LDADD = $(launch_lib)
 
 bin_PROGRAMS += orte-submit
 orte_submit_SOURCES = %D%/orte-submit/main.c $(mpir_sources)
+orte_submit_CFLAGS = $(mpir_cflags)
 orte_submit_LDFLAGS = $(bin_ldflags) $(mpir_ldflags)
 orte_submit_LDADD = $(launch_lib)
 

@@ -21,8 +21,8 @@ PI = SOURCE / "contrib/examples/pi.c"
 # Blocks that build, install, test or time Starling itself. .ci/run, contrib/check-release and
 # test_bench.py run those.
 ABOUT_THE_CHECKOUT = re.compile(
-    r"^[^#\n]*(contrib/(quickstart|bench|check-)|test/(run|cluster|fuzz|stress)|\.ci/|/configure"
-    r"|\bsudo |\bmake (-C|deb))", re.MULTILINE)
+    r"^[^#\n]*(contrib/(quickstart|bench|check-|sanitize)|test/(run|cluster|fuzz|stress)|\.ci/"
+    r"|/configure|\bsudo |\bmake (-C|deb))", re.MULTILINE)
 
 PROGRAMS = ["app", "master", "worker", "prepare", "simulate", "solve"]
 FILES = {

@@ -56,7 +56,9 @@ def test_a_singleton_spawns_with_an_empty_path():
     assert len(run(mpi_program(PROGRAM), "spawn", 2, env={"PATH": ""}).stdout.split()) == 3
 
 
-@pytest.mark.parametrize("times, btl", [(1000, "sm"), (200, "tcp")])
+@pytest.mark.parametrize("times, btl", [
+    pytest.param(1000, "sm", marks=pytest.mark.unsanitized("each start takes too long")),
+    (200, "tcp")])
 def test_many_spawns_leave_nothing_behind(times, btl):
     result = mpirun("-n", 1, "--mca", "btl", btl, mpi_program(PROGRAM), "spawn", times, limit=110)
     files, mappings, heap = map(int, result.stdout.split())

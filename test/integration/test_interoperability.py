@@ -113,7 +113,7 @@ class TestOurPrograms:
 
 
 @pytest.mark.parametrize("interface", INTERFACES)
-def test_session_opens_after_finalize(interface, ours):
+def test_session_opens_after_finalize(interface, ours, whole_stacks):
     assert launch(interface, "-n", 3, ours, "again").stdout == answer_of(3) * 2
 
 

@@ -5,6 +5,7 @@ Ranks and daemons often end with a status that the test expects to be bad, or th
 all reports go to files, in one folder that every node of a test cluster shares.
 """
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -16,7 +17,8 @@ SUPPRESSIONS = Path(__file__).with_name("suppressions")
 # Tests end ranks with these signals. A real fault of that kind still fails its test by the status.
 COMMON = "allocator_may_return_null=1:handle_segv=0:handle_abort=0:print_suppressions=0"
 OPTIONS = {
-    "ASAN_OPTIONS": COMMON,
+    # gcc 12's guess at a plugin's thread-local storage is sometimes wrong, and crashes its check.
+    "ASAN_OPTIONS": f"{COMMON}:quarantine_size_mb=16:intercept_tls_get_addr=0",
     "LSAN_OPTIONS": f"suppressions={SUPPRESSIONS}/leaks",
     "TSAN_OPTIONS": f"{COMMON}:suppressions={SUPPRESSIONS}/races",
     # Beside gcc's ASan, only the summary goes to the file, and the rest to stderr.
@@ -32,6 +34,7 @@ def pytest_configure(config):
     folder = config.stash[reports] = Path(tempfile.mkdtemp(prefix="starling-reports-"))
     folder.chmod(0o777)  # some tests change their user
     config.add_cleanup(lambda: shutil.rmtree(folder))
+    os.environ["LDFLAGS"] = f"-fsanitize={SANITIZERS}"  # for the tests that use CMake and the like
     for name, options in OPTIONS.items():
         os.environ[name] = f"{options}:log_path={folder}/report:log_exe_name=1"
 
@@ -41,12 +44,19 @@ def pytest_runtest_setup(item):
         pytest.skip(mark.args[0])
 
 
+@pytest.fixture
+def whole_stacks(monkeypatch):
+    """For a suppression to see past libc, which has no frame pointers. It is slow."""
+    if SANITIZERS:
+        monkeypatch.setenv("ASAN_OPTIONS", os.environ["ASAN_OPTIONS"] + ":fast_unwind_on_malloc=0")
+
+
 def take_reports(folder):
-    """A file without a finding holds only a warning, such as that a huge allocation failed."""
+    """All but the remarks on a huge allocation, which tests make to see it fail."""
     findings = []
     for path in sorted(folder.iterdir()):
         text = path.read_text(errors="replace")
-        if "ERROR: " in text or "SUMMARY: " in text:
+        if re.sub(r".*WARNING: \w+ failed to allocate.*", "", text).strip():
             findings.append(f"{path.name}:\n{text}")
             path.unlink()
     return findings

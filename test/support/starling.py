@@ -22,6 +22,7 @@ def configured(name):
 
 CC = shlex.split(configured("OPAL_CC"))  # with the flags that a program needs to link our libraries
 SANITIZERS = configured("OPAL_SANITIZERS")
+SLOWDOWN = 4 if SANITIZERS else 1
 
 
 def environment(extra=None):
@@ -41,6 +42,7 @@ def start(*command, env=None, **options):
 
 def finish(process, status=0, limit=60, input=None):
     """Wait for a started command and check its status, unless that is None."""
+    limit *= SLOWDOWN
     try:
         out, err = process.communicate(input, timeout=limit)
     except subprocess.TimeoutExpired as late:
@@ -85,10 +87,10 @@ def mpi_program(source):
 
 
 @functools.cache
-def internal_program(source):
+def internal_program(source, *flags):
     """A program that calls the three layers directly, and may use cmocka."""
     packages = run("pkg-config", "--cflags", "--libs", "cmocka", "hwloc", "libevent_core").stdout
-    return compile_c(source, [*CC, f"-I{BUILD}", f"-I{STAGE}/include"],
+    return compile_c(source, [*CC, *flags, f"-I{BUILD}", f"-I{STAGE}/include"],
                      [f"-L{STAGE}/lib", f"-Wl,-rpath,{STAGE}/lib", "-Wl,--as-needed",
                       "-lmpi_abi", "-lstarling-ompi", "-lstarling-launch", "-lstarling-orte",
                       "-lstarling-topo", "-lstarling-opal", "-lm", *shlex.split(packages)])

@@ -258,4 +258,4 @@ class ToolTests:
         mixed_round()
         mixed_round()
         eventually(lambda: footprint()[0] <= descriptors)
-        assert footprint()[1] < memory + 1000
+        assert starling.SANITIZERS or footprint()[1] < memory + 1000  # those keep what is freed

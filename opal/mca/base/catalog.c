@@ -201,7 +201,8 @@ bool opal_param_exists(const char *name, const char **nearest)
 
     char *ours = opal_compat_param_name(name);
     const char *found = ours ? nearest_name(ours, names) : NULL;
-    bool exists = !complete || (found && strcmp(found, ours) == 0) || opal_compat_has_param(name);
+    bool exists =
+        !complete || !ours || (found && strcmp(found, ours) == 0) || opal_compat_has_param(name);
     free(ours);
     if (nearest)
         *nearest = exists ? NULL : found;

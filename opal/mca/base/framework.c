@@ -133,13 +133,16 @@ static int apply_selection(struct opal_framework *framework)
     return status;
 }
 
-/* Leaves *usable false, after one warning, for a broken plugin that the user did not ask for. */
+/* Leaves *usable false, after one warning, for a broken plugin that the user did not ask for. A
+ * shortage is an error, since other ranks may have the plugin and count on this one to use it too.
+ */
 static int try_plugin(const struct opal_framework *framework, struct opal_plugin *plugin,
                       bool *usable)
 {
     int status = opal_plugin_open(plugin, framework);
     *usable = !status;
-    if (!status || plugin->requested || status == OPAL_ERR_NO_MEMORY)
+    if (!status || plugin->requested || status == OPAL_ERR_NO_MEMORY ||
+        status == OPAL_ERR_NO_RESOURCE)
         return status;
     opal_plugin_report(plugin);
     return OPAL_OK;

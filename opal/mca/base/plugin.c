@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "opal/mca/base/plugin.h"
 
+#include "opal/util/memory.h"
 #include "opal/util/path.h"
 #include "opal/util/strv.h"
 #include "opal/util/text.h"
@@ -135,8 +136,10 @@ int opal_plugin_list(struct opal_plugin **plugins)
 static int check_whole(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return opal_fail_errno("cannot read it");
+    if (fd < 0) {
+        opal_error_set_errno("cannot read it");
+        return errno == EMFILE || errno == ENFILE ? OPAL_ERR_NO_RESOURCE : OPAL_ERR_SYSTEM;
+    }
     ElfW(Ehdr) header;
     struct stat file;
     bool is_elf = fstat(fd, &file) == 0 && read(fd, &header, sizeof header) == sizeof header &&
@@ -154,8 +157,11 @@ static int check_whole(const char *path)
  */
 static int check_links(const char *path)
 {
-    return dlopen(path, RTLD_NOW | RTLD_LOCAL) ? OPAL_OK
-                                               : opal_fail(OPAL_ERR_BAD_INPUT, "%s", dlerror());
+    enum { PLENTY = 16 << 20 }; /* the loader does not say whether it lacked memory */
+    if (dlopen(path, RTLD_NOW | RTLD_LOCAL))
+        return OPAL_OK;
+    const char *why = dlerror();
+    return opal_memory_check(PLENTY) ?: opal_fail(OPAL_ERR_BAD_INPUT, "%s", why);
 }
 
 static int load(struct opal_plugin *plugin)

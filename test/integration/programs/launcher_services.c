@@ -13,32 +13,39 @@ static void must(int status)
         ompi_rte_abort(9, opal_error_text());
 }
 
+static char *answer;
+
+static int look_up(const char *name)
+{
+    free(answer);
+    answer = NULL;
+    return ompi_rte_lookup_name(name, &answer);
+}
+
 static void be_parent(char *program)
 {
     struct opal_jobid job;
     uint32_t size;
-    char *answer;
     must(ompi_rte_publish_name("a name", "a=port"));
-    must(ompi_rte_lookup_name("a name", &answer));
+    must(look_up("a name"));
     must(strcmp(answer, "a=port"));
     must(ompi_rte_unpublish_name("a name"));
-    must(ompi_rte_lookup_name("a name", &answer) != OPAL_ERR_NOT_FOUND);
+    must(look_up("a name") != OPAL_ERR_NOT_FOUND);
     must(ompi_rte_spawn(&(struct ompi_rte_program){(char *[]){program, "child", NULL}, 2}, 1,
                         "the port", &job, &size));
-    while (ompi_rte_lookup_name("the port", &answer))
+    while (look_up("the port"))
         usleep(10000);
     must(strcmp(answer, opal_name_print((struct opal_name){job, size - 1}).text));
     must(ompi_rte_publish_name("heard", "yes"));
-    while (!ompi_rte_lookup_name("the port", &answer))
+    while (!look_up("the port"))
         usleep(10000);
     printf("%u children\n", size);
 }
 
 static void be_child(void)
 {
-    char *answer;
     must(ompi_rte_publish_name(ompi_rte.parent_port, opal_name_print(ompi_rte.name).text));
-    while (ompi_rte_lookup_name("heard", &answer))
+    while (look_up("heard"))
         usleep(10000);
     must(ompi_rte_unpublish_name(ompi_rte.parent_port));
 }

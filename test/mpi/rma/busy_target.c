@@ -59,6 +59,7 @@ int main(void)
     ranks = size_of(MPI_COMM_WORLD);
     for_each_flavor(serve_without_calls, DATA + LONG);
     window_open(CREATE, 1); /* and leave it open, as some programs do */
+    free(window.starts);
     check_cpu_time(idle);
     MPI_Finalize();
 }

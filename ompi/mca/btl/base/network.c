@@ -45,6 +45,15 @@ static size_t take_payload(struct ompi_stream_reader *reader, struct ompi_peer *
     return size;
 }
 
+static bool is_well_formed(const struct ompi_header *header)
+{
+    if (header->kind == OMPI_PACKET_EAGER || header->kind == OMPI_PACKET_SYNC ||
+        header->kind == OMPI_PACKET_DATA)
+        return header->length <= INT64_MAX;
+    return header->kind < OMPI_PACKET_KINDS && !header->length &&
+           header->amount <= (header->kind == OMPI_PACKET_CREDIT ? INT32_MAX : INT64_MAX);
+}
+
 static size_t take_header(struct ompi_stream_reader *reader, struct ompi_peer *from,
                           const char *bytes, size_t size)
 {
@@ -53,6 +62,9 @@ static size_t take_header(struct ompi_stream_reader *reader, struct ompi_peer *f
     reader->header_received = (reader->header_received + head) % HEADER_SIZE;
     if (reader->header_received)
         return head;
+    if (!is_well_formed(&reader->header))
+        ompi_btl_fatal(opal_fail(OPAL_ERR_BAD_MESSAGE, "%s sent a malformed packet",
+                                 opal_name_print(from->name).text));
     if (reader->header.length <= size - head) {
         ompi_packet_arrived(from, &reader->header, bytes + head);
         return head + reader->header.length;

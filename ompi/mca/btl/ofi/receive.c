@@ -74,6 +74,8 @@ static void on_read(struct operation *read, size_t size)
 
 static void borrow(struct link *link, struct loan loan)
 {
+    if (!link->reader.in_payload)
+        ofi_give_up(link, "it lent a payload that no packet has");
     if (ofi_resolve(link))
         ofi_give_up(link, opal_error_text());
     const struct ompi_cursor *incoming = &link->peer->incoming;
@@ -92,6 +94,8 @@ static void take_frame(struct link *link, const struct frame *frame, size_t size
         link->heard_goodbye = true;
         ofi_attempt(link, ofi_say_goodbye);
     } else if (frame->kind == FRAME_RETURNED || frame->kind == FRAME_DECLINED) {
+        if (link->lending != LENT)
+            ofi_give_up(link, "it gave back what it had not borrowed");
         fabric_release(&link->lent);
         link->lending = frame->kind == FRAME_RETURNED ? RETURNED : NOT_LENT;
     } else if (!ofi.closing) {

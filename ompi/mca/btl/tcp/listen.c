@@ -46,8 +46,8 @@ static int judge(struct handshake *handshake)
     if (status || crossed)
         return status;
     struct connection *connection = tcp_establish(name, tcp_take_socket(handshake));
-    if (!connection)
-        return OPAL_ERR_NO_RESOURCE;
+    if (!connection) /* the caller has been welcomed, and what it sends would be lost */
+        ompi_btl_fatal(OPAL_ERR_NO_RESOURCE);
     tcp_dial_answered(connection);
     return OPAL_OK;
 }

@@ -50,6 +50,12 @@ struct record {
 
 static_assert(BATCH_SIZE <= UINT16_MAX, "a record's length fits");
 
+/* With the bytes that follow it. */
+static inline size_t am_record_size(const struct record *record)
+{
+    return sizeof *record + OPAL_ROUND_UP((size_t)record->length, RECORD_ALIGNMENT);
+}
+
 struct batch_message {
     uint64_t answer_size; /* 0 if none is wanted */
     char records[BATCH_SIZE];
@@ -83,6 +89,7 @@ struct batch {
 /* A datatype as a target knows it. */
 struct layout {
     struct ompi_datatype type; /* with just what cursors and spans need */
+    size_t size, arrived;      /* of its bytes */
     char bytes[];
 };
 
@@ -160,11 +167,14 @@ void am_throttle(struct link *link);
 
 void am_free_spare_batches(void);
 
+/* check.c */
+bool am_is_well_formed(const struct ompi_win *win, const struct batch_message *batch, size_t size);
+
 /* layout.c */
 char *am_layout_pack(const struct ompi_datatype *type, size_t *size);
 
-/* Make the type of a layout whose bytes have all come. */
-void am_layout_unpack(struct layout *layout);
+/* Make the type of a layout whose bytes have all come. False if they are malformed. */
+bool am_layout_unpack(struct layout *layout);
 
 /* issue.c */
 int am_issue(struct ompi_win *win, struct ompi_rma *rma, struct ompi_request **request);

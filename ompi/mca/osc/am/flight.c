@@ -137,7 +137,7 @@ char *am_write(struct link *link, struct record record)
     struct batch *batch = am_batch(link, record.length, 0);
     char *place = batch->message.records + batch->used;
     memcpy(place, &record, sizeof record);
-    batch->used += sizeof record + OPAL_ROUND_UP((size_t)record.length, RECORD_ALIGNMENT);
+    batch->used += am_record_size(&record);
     return place + sizeof record;
 }
 

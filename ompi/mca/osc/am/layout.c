@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Carrying a datatype's loops to a target: as one block, with offsets in place of pointers. */
+/* Carrying a datatype's loops to a target: as one block, in the order of a walk. */
 #include "ompi/mca/osc/am/am.h"
 
 struct head {
@@ -49,26 +49,40 @@ char *am_layout_pack(const struct ompi_datatype *type, size_t *size)
     return (char *)head;
 }
 
-static void relocate(struct ompi_loop *loop, char *block)
+/* The next count items of a layout, or NULL if it has too few. */
+static void *take(struct layout *layout, size_t *used, int64_t count, size_t size)
 {
-    if (loop->places)
-        loop->places = (int64_t *)(block + (uintptr_t)loop->places);
-    if (!loop->body)
-        return;
-    struct ompi_loop *body = (struct ompi_loop *)(block + (uintptr_t)loop->body);
-    loop->body = body;
-    for (int64_t i = 0; i < loop->parts; i++)
-        relocate(&body[i], block);
+    if (count < 1 || (size_t)count > (layout->size - *used) / size)
+        return NULL;
+    *used += (size_t)count * size;
+    return layout->bytes + *used - (size_t)count * size;
 }
 
-void am_layout_unpack(struct layout *layout)
+/* The same walk as pull_in(). */
+static bool relocate(struct ompi_loop *loop, struct layout *layout, size_t *used)
 {
-    struct head head;
-    memcpy(&head, layout->bytes, sizeof head);
-    relocate(&head.loop, layout->bytes);
-    layout->type = (struct ompi_datatype){.size = head.size,
-                                          .extent = head.extent,
-                                          .true_lb = head.true_lb,
-                                          .true_extent = head.true_extent,
-                                          .loop = head.loop};
+    if (loop->places && !(loop->places = take(layout, used, loop->turns, sizeof *loop->places)))
+        return false;
+    if (!loop->body)
+        return true;
+    struct ompi_loop *body = take(layout, used, loop->parts, sizeof *body);
+    loop->body = body;
+    for (int64_t i = 0; body && i < loop->parts; i++)
+        if (!relocate(&body[i], layout, used))
+            return false;
+    return body;
+}
+
+bool am_layout_unpack(struct layout *layout)
+{
+    size_t used = 0;
+    struct head *head = take(layout, &used, 1, sizeof *head);
+    if (!head || !relocate(&head->loop, layout, &used))
+        return false;
+    layout->type = (struct ompi_datatype){.size = head->size,
+                                          .extent = head->extent,
+                                          .true_lb = head->true_lb,
+                                          .true_extent = head->true_extent,
+                                          .loop = head->loop};
+    return true;
 }

@@ -27,6 +27,12 @@ static void let_go(struct ompi_request *request)
         ompi_request_abandon(request);
 }
 
+_Noreturn static void give_up_on(const struct link *link)
+{
+    ompi_btl_fatal(opal_fail(OPAL_ERR_BAD_MESSAGE, "rank %d of a window sent a malformed operation",
+                             link->rank));
+}
+
 /* The bytes that a record is about, or none if they are not attached. */
 static struct ompi_cursor locate(const struct visit *visit, const struct record *record)
 {
@@ -76,12 +82,19 @@ static void on_layout(struct visit *visit, const struct record *record)
 {
     struct link *link = visit->link;
     if (record->offset == 0) {
+        struct layout *fresh = am_allocate(sizeof *fresh + record->place);
+        *fresh = (struct layout){.size = record->place};
         free(link->layout);
-        link->layout = am_allocate(sizeof *link->layout + record->place);
+        link->layout = fresh;
     }
-    memcpy(link->layout->bytes + record->offset, record + 1, record->length);
-    if (record->offset + record->length == record->place)
-        am_layout_unpack(link->layout);
+    struct layout *layout = link->layout;
+    if (!layout || !record->length || record->place != layout->size ||
+        record->offset != layout->arrived)
+        give_up_on(link);
+    memcpy(layout->bytes + layout->arrived, record + 1, record->length);
+    layout->arrived += record->length;
+    if (layout->arrived == layout->size && !am_layout_unpack(layout))
+        give_up_on(link);
 }
 
 /* A batch that begins with this is carried out only once it has the lock. */
@@ -141,7 +154,7 @@ static void carry_out(struct link *link, const char *message, size_t size)
     for (size_t at = offsetof(struct batch_message, records); at < size;) {
         const struct record *record = (const struct record *)(message + at);
         handlers[record->kind](&visit, record);
-        at += sizeof *record + OPAL_ROUND_UP((size_t)record->length, RECORD_ALIGNMENT);
+        at += am_record_size(record);
     }
     if (answer)
         send_answer(link, answer, answer_size);
@@ -202,6 +215,8 @@ static void serve(struct module *module, const MPI_Status *status)
         ompi_btl_fatal(error);
     const char *message = (const char *)&module->inbox;
     size_t size = (size_t)ompi_status_bytes(status);
+    if (!am_is_well_formed(module->win, &module->inbox, size))
+        give_up_on(link);
     bool has_records = size > offsetof(struct batch_message, records);
     if (!STAILQ_EMPTY(&link->held) ||
         (has_records && joins_queue(link, (const struct record *)module->inbox.records)))

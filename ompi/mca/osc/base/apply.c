@@ -58,6 +58,10 @@ int ompi_rma_decode(struct ompi_rma *rma, struct ompi_rma_reduction reduction)
 {
     if (rma->kind != OMPI_RMA_ACCUMULATE)
         return MPI_SUCCESS;
-    return ompi_reducer_init_one_sided(&rma->reducer, ompi_op_from((MPI_Op)(uintptr_t)reduction.op),
-                                       ompi_datatype_from((MPI_Datatype)(uintptr_t)reduction.type));
+    MPI_Op op = (MPI_Op)(uintptr_t)reduction.op;
+    MPI_Datatype type = (MPI_Datatype)(uintptr_t)reduction.type;
+    if (!ompi_handle_is_predefined(op) || !ompi_op_from(op) || !ompi_handle_is_predefined(type) ||
+        !ompi_datatype_from(type))
+        return opal_fail(OPAL_ERR_BAD_MESSAGE, "an accumulate came with an unknown op or datatype");
+    return ompi_reducer_init_one_sided(&rma->reducer, ompi_op_from(op), ompi_datatype_from(type));
 }

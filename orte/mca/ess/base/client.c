@@ -2,6 +2,7 @@
 #include "orte/mca/ess/base/client.h"
 
 #include "opal/event/loop.h"
+#include "opal/util/log.h"
 #include "orte/mca/grpcomm/grpcomm.h"
 #include "orte/mca/rml/rml.h"
 
@@ -39,7 +40,11 @@ static void mark(bool in_mpi)
         return;
     struct opal_dss *request = opal_dss_create();
     opal_dss_bool(request, &in_mpi);
-    if (!ask_daemon(ORTE_TAG_MARK, request, NULL) || !in_mpi)
+    int status = ask_daemon(ORTE_TAG_MARK, request, NULL);
+    if (status == OPAL_ERR_NO_MEMORY)
+        opal_warn("cannot tell the daemon that MPI %s: %s", in_mpi ? "starts" : "ends",
+                  opal_error_text());
+    if (!status || !in_mpi)
         marked_in_mpi = in_mpi;
 }
 

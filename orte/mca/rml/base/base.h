@@ -34,8 +34,8 @@ int orte_rml_dispatch(const struct orte_rml_conduit *conduit, const struct orte_
 /* The same for a message from this process. Consumes buffer. */
 int orte_rml_post(struct opal_name peer, uint32_t tag, uint32_t ticket, struct opal_dss *buffer);
 
-/* From a link. */
-void orte_rml_arrived(const struct orte_rml_header *header, const void *bytes);
+/* From a link. It is of no more use once a message has failed to arrive. */
+OPAL_MUST_CHECK int orte_rml_arrived(const struct orte_rml_header *header, const void *bytes);
 void orte_rml_lost(struct opal_name peer);
 
 /* contact.c */

@@ -244,15 +244,15 @@ static bool take_message(struct link *link, struct evbuffer *input)
         return false;
     const char *message = (const char *)evbuffer_pullup(input, (ssize_t)size);
     if (!message) {
-        opal_error_set("out of memory");
+        opal_error_set_no_memory();
         link_lose(link);
     } else if (link->state == GREETING_DUE) {
         take_greeting(link, &header, message + sizeof header);
     } else if (header.tag == ORTE_TAG_HELLO) {
         opal_error_set("%.*s", (int)header.size, message + sizeof header);
         link_lose(link);
-    } else {
-        orte_rml_arrived(&header, message + sizeof header);
+    } else if (orte_rml_arrived(&header, message + sizeof header)) {
+        link_lose(link);
     }
     evbuffer_drain(input, size);
     return true;
@@ -279,16 +279,16 @@ static void on_stream_event(struct bufferevent *stream, short what, void *arg)
     link_lose(arg);
 }
 
-static void attach_stream(struct link *link, struct bufferevent *stream)
+static int attach_stream(struct link *link, struct bufferevent *stream)
 {
     link->stream = stream;
     bufferevent_setcb(stream, on_readable, on_written, on_stream_event, link);
     bufferevent_setwatermark(stream, EV_WRITE, EV_SSIZE_MAX, 0);
     bufferevent_set_max_single_read(stream, 1 << 18);
     bufferevent_set_max_single_write(stream, 1 << 20);
-    bufferevent_enable(stream, EV_READ);
     if (evbuffer_get_length(bufferevent_get_input(stream)))
         bufferevent_trigger(stream, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
+    return bufferevent_enable(stream, EV_READ) ? opal_fail_memory() : OPAL_OK;
 }
 
 static void attempt(struct link *link)
@@ -340,7 +340,8 @@ void orte_rml_accepted(const struct orte_rml_component *transport, struct buffer
     link->transport = transport;
     link->pid = pid;
     evtimer_add(link->timer, &(struct timeval){.tv_sec = GREETING_SECONDS});
-    attach_stream(link, stream);
+    if (attach_stream(link, stream))
+        link_close(link);
 }
 
 static void fail_soon(struct link *link)
@@ -372,9 +373,9 @@ void orte_rml_connected(struct opal_name peer, struct bufferevent *stream)
         return;
     }
     link->state = OPEN;
-    attach_stream(link, stream);
     start_checks(link);
-    if (put_greeting(link, peer, GREETING) || bufferevent_write_buffer(stream, link->backlog))
+    if (attach_stream(link, stream) || put_greeting(link, peer, GREETING) ||
+        bufferevent_write_buffer(stream, link->backlog))
         fail_soon(link);
 }
 

@@ -154,20 +154,26 @@ int orte_rml_send_nb(struct orte_rml_conduit *conduit, struct opal_name peer, ui
     return orte_rml_send_buffer_nb(conduit, peer, tag, buffer, sent, arg);
 }
 
-void orte_rml_arrived(const struct orte_rml_header *header, const void *bytes)
+int orte_rml_arrived(const struct orte_rml_header *header, const void *bytes)
 {
     struct orte_rml_sender from = {header->origin, header->ticket};
     orte_rml_statistics.received++;
     orte_rml_statistics.received_bytes += header->size;
     if (opal_name_equal(header->target, self)) {
-        orte_rml_deliver(&from, header->tag, opal_dss_load(bytes, header->size));
-        return;
+        struct opal_dss *buffer = opal_dss_load(bytes, header->size);
+        int status = opal_dss_status(buffer);
+        if (status)
+            opal_dss_destroy(buffer);
+        else
+            orte_rml_deliver(&from, header->tag, buffer);
+        return status;
     }
     int status = router ? orte_rml_dispatch(NULL, header, bytes, NULL, NULL)
                         : opal_fail(OPAL_ERR_UNREACHABLE, "%s passes no messages on",
                                     opal_name_print(self).text);
     if (status)
         orte_rml_reply(&from, status, NULL);
+    return OPAL_OK;
 }
 
 void orte_rml_watch(struct orte_rml_watcher *watcher)

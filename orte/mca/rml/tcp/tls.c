@@ -2,6 +2,7 @@
 #include "orte/mca/rml/tcp/tls.h"
 
 #include "opal/event/loop.h"
+#include "opal/util/memory.h"
 
 #include <event2/bufferevent_ssl.h>
 #include <openssl/err.h>
@@ -34,9 +35,20 @@ static unsigned find_key(SSL *ssl, const char *identity, unsigned char *key, uns
                : 0;
 }
 
+static void *reallocate(void *old, size_t size, const char *file, int line)
+{
+    return opal_reallocate(old, size);
+}
+
+static void *allocate(size_t size, const char *file, int line)
+{
+    return size ? opal_reallocate(NULL, size) : NULL;
+}
+
 /* There are no certificates: a server has none to show, and a client trusts none. */
 static bool make_context(void)
 {
+    CRYPTO_set_mem_functions(allocate, reallocate, NULL); /* it may crash after a failure */
     OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT | OPENSSL_INIT_NO_LOAD_SSL_STRINGS |
                          OPENSSL_INIT_NO_ADD_ALL_CIPHERS | OPENSSL_INIT_NO_ADD_ALL_DIGESTS |
                          OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS,

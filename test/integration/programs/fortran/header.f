@@ -36,6 +36,7 @@
       call MPI_Type_hvector(2, 1, 12, MPI_INTEGER, pair, e)
       call MPI_Type_extent(pair, extent, e)
       call check(extent == 16, 'addresses as integers')
+      call MPI_Type_free(pair, e)
       call check(MPI_Wtick() > 0 .and. MPI_Wtick() < 1, 'a function')
       call MPI_Finalize(e)
       if (rank == 0) print '(a)', 'done'

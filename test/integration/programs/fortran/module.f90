@@ -54,6 +54,7 @@ contains
         call MPI_Type_commit(absolute, e)
         call MPI_Bcast(MPI_BOTTOM, 1, absolute, 1, MPI_COMM_WORLD, e)
         call check(n == 11, 'MPI_BOTTOM')
+        call MPI_Type_free(absolute, e)
         call MPI_Alloc_mem(8_MPI_ADDRESS_KIND, MPI_INFO_NULL, memory, e)
         call c_f_pointer(memory, first)
         first = 1

@@ -67,6 +67,7 @@ contains
         call MPI_Sendrecv(a(::3), 1, apart, 0, 0, b, 2, MPI_INTEGER, 0, 0, MPI_COMM_SELF, &
                           MPI_STATUS_IGNORE)
         call check(all(b == [1, 7]), 'a datatype that spans elements')
+        call MPI_Type_free(apart)
     end subroutine
 
     subroutine components

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A rank ends its job over a malformed packet. Here that only ends the try. */
+#pragma once
+
+#include "test/fuzz/fuzz.h"
+
+#include <setjmp.h>
+
+static jmp_buf refused;
+
+#define ompi_btl_fatal refuse
+
+_Noreturn void refuse(int status)
+{
+    REQUIRE(explained(status));
+    longjmp(refused, 1);
+}
