@@ -58,8 +58,7 @@ int main(void)
     rank = rank_in(MPI_COMM_WORLD);
     ranks = size_of(MPI_COMM_WORLD);
     for_each_flavor(serve_without_calls, DATA + LONG);
-    window_open(CREATE, 1); /* and leave it open, as some programs do */
-    free(window.starts);
+    free(window_open(CREATE, 1).starts); /* and leave it open, as some programs do */
     check_cpu_time(idle);
     MPI_Finalize();
 }

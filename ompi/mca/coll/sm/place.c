@@ -46,7 +46,7 @@ static OPAL_COLD int reserve_shelf(struct ompi_sm_place *place, size_t index)
         if (status && !(place->lobby->reserved & bit))
             return status;
     }
-    place->reserved = place->lobby->reserved |= bit;
+    place->reserved = atomic_fetch_or(&place->lobby->reserved, bit) | bit;
     return OPAL_OK;
 }
 
