@@ -40,6 +40,11 @@ static void on_news(const struct orte_rml_sender *from, struct opal_dss *message
     free(report);
 }
 
+static void wind_down(struct orte_job *job, int32_t unused)
+{
+    orte_job_wind_down(job);
+}
+
 static void release(struct orte_job *job, int32_t unused)
 {
     orte_release_ranks(job);
@@ -58,6 +63,7 @@ static const struct command {
 } commands[] = {
     {ORTE_TAG_SIGNAL, orte_job_signal_local},
     {ORTE_TAG_KILL, orte_job_kill_local},
+    {ORTE_TAG_WIND_DOWN, wind_down},
     {ORTE_TAG_SURVEY, orte_survey_answer},
     {ORTE_TAG_SWEEP, orte_hang_answer_sweep},
     {ORTE_TAG_STACKS, orte_hang_answer_stacks},

@@ -68,6 +68,7 @@ static void fail(struct orte_job *job, int status, const char *report)
 {
     if (job->course.failed)
         return;
+    job->course.rank_failed = true;
     if (orte_job_is_spawned(job) && !job->course.started)
         end_one(job, SIGTERM, status, report);
     else

@@ -82,6 +82,8 @@ struct orte_job_local {
     unsigned told; /* a bit for each orte_news */
     bool streams_open, started, killing, ended, released;
     double kill_at;
+    double reprieve_ends; /* or 0; see orte_job_wind_down() */
+    unsigned idle_looks;  /* in a row, during the reprieve */
     struct event *starter, *watchdog;
     double deserter_due; /* when a wrapper that has outlived its MPI program is given up on */
 };
@@ -93,6 +95,7 @@ struct orte_job_course {
     int status;         /* as an exit status; final once the job is done */
     char *report;       /* why it failed, or NULL */
     bool failed;        /* so status and report are settled */
+    bool rank_failed;   /* and that is the cause */
     bool started;       /* all its ranks were */
     int signal;         /* that ends it */
     uint32_t offspring; /* of a submitted job: its descendants that are not done */
@@ -212,6 +215,11 @@ void orte_job_signal_local(struct orte_job *job, int signal);
 
 /* Send signal, and SIGKILL after the grace period. */
 void orte_job_kill_local(struct orte_job *job, int signal);
+
+/* A rank has failed, and another may be about to print why. Kill the ranks with SIGTERM once none
+ * of them is busy, or after the reprieve.
+ */
+void orte_job_wind_down(struct orte_job *job);
 
 /* Kill at once and wait. */
 void orte_proc_destroy(struct orte_proc *proc);

@@ -8,6 +8,7 @@
 #include "orte/orted/orted.h"
 #include "orte/runtime/daemon.h"
 #include "orte/runtime/settings.h"
+#include "orte/runtime/survey.h"
 #include "orte/runtime/wording.h"
 
 #include <signal.h>
@@ -22,6 +23,9 @@
 
 /* For the members of a group that SIGKILL has not removed. */
 #define LINGER_SECONDS 1.0
+
+/* One look could catch a busy rank while it waits for its daemon's answer. */
+enum { IDLE_LOOKS = 3 };
 
 static pid_t pid_of(const struct orte_proc *proc)
 {
@@ -52,6 +56,11 @@ static bool is_in_mpi(const struct orte_proc *proc)
 static bool is_running(const struct orte_proc *proc)
 {
     return proc->state != ORTE_PROC_UNSTARTED && proc->state != ORTE_PROC_EXITED;
+}
+
+static bool is_ending(const struct orte_job *job)
+{
+    return job->local.killing || job->local.reprieve_ends;
 }
 
 static bool claimant_vanished(const struct orte_proc *proc)
@@ -183,7 +192,7 @@ void orte_proc_exited(struct orte_child *child, int wait_status)
     proc->wait_status = wait_status;
     if (child->pid) /* the servers know nothing of an adopted singleton */
         orte_pmi_rank_exited(proc);
-    bool bad = job->local.killing || judge(proc) || job->local.told & 1U << ORTE_NEWS_FAILED;
+    bool bad = is_ending(job) || judge(proc) || job->local.told & 1U << ORTE_NEWS_FAILED;
     proc->state = ORTE_PROC_EXITED;
     orte_modex_give_up_on(proc->name);
     orte_hang_proc_exited(proc);
@@ -195,11 +204,24 @@ void orte_proc_exited(struct orte_child *child, int wait_status)
     orte_job_check_end(job);
 }
 
+static void review_reprieve(struct orte_job *job)
+{
+    struct orte_job_local *local = &job->local;
+    bool busy = local->next_to_start < local->count;
+    for (uint32_t i = 0; i < local->count && !busy; i++)
+        busy = orte_proc_is_busy(&local->procs[i]);
+    local->idle_looks = busy ? 0 : local->idle_looks + 1;
+    if (local->idle_looks == IDLE_LOOKS || opal_now() >= local->reprieve_ends)
+        orte_job_kill_local(job, SIGTERM);
+}
+
 /* Runs now and then while something is awaited that raises no event. */
 void orte_job_watch(int fd, short what, void *arg)
 {
     struct orte_job *job = arg;
     struct orte_job_local *local = &job->local;
+    if (local->reprieve_ends && !local->killing)
+        review_reprieve(job);
     double now = opal_now();
     bool overdue = local->killing && now >= local->kill_at;
     bool wrappers_due = local->deserter_due && now >= local->deserter_due;
@@ -214,7 +236,7 @@ void orte_job_watch(int fd, short what, void *arg)
     }
     if (wrappers_due)
         local->deserter_due = 0;
-    if (local->running && (local->killing || local->deserter_due))
+    if (!local->ended && (is_ending(job) || local->deserter_due))
         watch_soon(job);
     orte_job_check_end(job);
 }
@@ -245,6 +267,13 @@ void orte_job_check_start(struct orte_job *job)
         return;
     local->started = true;
     orte_job_gather(job, ORTE_TAG_JOB_STARTED, 0, opal_dss_create());
+}
+
+void orte_job_wind_down(struct orte_job *job)
+{
+    job->local.reprieve_ends = opal_now() + orte_settings.reprieve;
+    if (job->local.count && !job->local.ended)
+        watch_soon(job);
 }
 
 /* The payload is the lowest rank whose status is not 0, and that status. */

@@ -6,7 +6,7 @@
 
 struct orte_settings {
     const char *tmpdir;
-    double grace;
+    double grace, reprieve;
     bool abort_on_non_zero_status;
 };
 

@@ -137,7 +137,8 @@ static void announce(struct orte_job *job)
 
 static void signal_ranks(struct orte_job *job)
 {
-    orte_job_command(job, ORTE_TAG_KILL, job->course.signal);
+    orte_job_command(job, job->course.rank_failed ? ORTE_TAG_WIND_DOWN : ORTE_TAG_KILL,
+                     job->course.signal);
 }
 
 static void free_slots(struct orte_job *job)

@@ -57,10 +57,6 @@ enum { STATE = 3, USER_TIME = 14, SYSTEM_TIME = 15, THREADS = 20, RESIDENT = 24 
 static void ask_kernel(struct orte_proc_info *info)
 {
     char path[32], text[1024] = "";
-    char program[PATH_MAX];
-    snprintf(path, sizeof path, "/proc/%d/exe", info->pid);
-    ssize_t length = readlink(path, program, sizeof program);
-    info->program = length > 0 ? strndup(program, (size_t)length) : NULL;
     snprintf(path, sizeof path, "/proc/%d/stat", info->pid);
     FILE *file = fopen(path, "re");
     if (!file)
@@ -78,6 +74,22 @@ static void ask_kernel(struct orte_proc_info *info)
         (double)(fields[USER_TIME] + fields[SYSTEM_TIME]) / (double)sysconf(_SC_CLK_TCK);
     info->threads = (uint32_t)fields[THREADS];
     info->resident_bytes = (uint64_t)(fields[RESIDENT] * sysconf(_SC_PAGESIZE));
+}
+
+static char *program_of(pid_t pid)
+{
+    char path[32], program[PATH_MAX];
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    ssize_t length = readlink(path, program, sizeof program);
+    return length > 0 ? strndup(program, (size_t)length) : NULL;
+}
+
+bool orte_proc_is_busy(const struct orte_proc *proc)
+{
+    struct orte_proc_info info = {.pid = orte_proc_pid(proc)};
+    if (info.pid && proc->state != ORTE_PROC_EXITED)
+        ask_kernel(&info);
+    return info.run_state == 'R' || info.run_state == 'D';
 }
 
 void orte_survey_answer(struct orte_job *job, int32_t serial)
@@ -106,8 +118,10 @@ void orte_survey_answer(struct orte_job *job, int32_t serial)
         if (bindings && bindings->cpus[i] &&
             hwloc_bitmap_list_asprintf(&info.cpus, bindings->cpus[i]) < 0)
             info.cpus = NULL;
-        if (info.pid && proc->state != ORTE_PROC_EXITED)
+        if (info.pid && proc->state != ORTE_PROC_EXITED) {
+            info.program = program_of(info.pid);
             ask_kernel(&info);
+        }
         orte_proc_info_codec(payload, &info);
         free(info.cpus);
         free(info.program);

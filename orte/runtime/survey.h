@@ -46,3 +46,6 @@ OPAL_MUST_CHECK int orte_hnp_survey_as(uint32_t tag, struct orte_job *job, doubl
 void orte_survey_answer(struct orte_job *job, int32_t serial);
 orte_rml_buffer_fn orte_survey_complete;
 void orte_survey_cancel(struct orte_job *job);
+
+/* Whether a local rank runs, or waits only for a CPU or a disk. */
+bool orte_proc_is_busy(const struct orte_proc *proc);

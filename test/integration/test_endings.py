@@ -43,6 +43,23 @@ def test_first_failure_sets_the_status_and_gets_one_line(app, tmp_path, ending, 
         assert f"rank 3 on {os.uname().nodename} (pid " in report and cause in report
 
 
+@anywhere
+def test_busy_rank_may_still_say_why_another_has_failed(place, tmp_path):
+    script = """case $OMPI_COMM_WORLD_RANK in
+                0) until [ -e failed ]; do :; done
+                   i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done; echo usage;;
+                1) : >failed; exit 3;;
+                esac; exec sleep 600"""
+    result = mpirun("--mca", "orte_abort_reprieve", "1h", *place, "sh", "-c", script, status=3,
+                    cwd=tmp_path)
+    assert result.stdout == "usage\n"
+
+
+def test_rank_that_stays_busy_does_not_hold_up_a_failed_job():
+    script = '[ $OMPI_COMM_WORLD_RANK = 0 ] && exit 3; while :; do :; done'
+    mpirun("-n", 2, "sh", "-c", script, status=3)
+
+
 def test_quiet_leaves_out_the_report():
     assert mpirun("--quiet", "-n", 2, "false", status=1).stderr == ""
 

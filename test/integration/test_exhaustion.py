@@ -129,3 +129,10 @@ def test_dvm_and_submitter_without_processes(app, stranger):
             assert result.returncode == 0 or re.search(PROCESSES, result.stderr), result
     finally:
         starling.run(*user, "orte-ctl", "halt")
+
+
+def test_input_that_cannot_be_forwarded_is_not_taken_for_empty(stranger):
+    def attempt(limit):
+        return starling.run(*stranger(), "prlimit", f"--nproc={limit}", "mpirun", "--stdin", "all",
+                            "-n", 2, "cat", input="words\n", status=None)
+    assert first_success(attempt, range(1, 100), PROCESSES).stdout == "words\n" * 2

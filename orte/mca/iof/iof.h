@@ -49,8 +49,9 @@ struct orte_iof_job_setup {
     struct opal_jobid root;
     uint32_t size;
     const struct orte_iof_options *options; /* copied */
-    /* In the HNP: a sink that must not lose output failed, so the job should end. EPIPE means that
-     * its reader has left, which is no cause for a message; otherwise text is the explanation.
+    /* In the HNP: stdin, or a sink that must not lose output, failed, so the job should end. EPIPE
+     * means that its reader has left, which is no cause for a message; otherwise text is the
+     * explanation.
      */
     void (*sink_failed)(void *arg, int error_number, const char *text);
     void *arg;

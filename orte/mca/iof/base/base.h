@@ -33,13 +33,14 @@ enum orte_iof_kind {
     ORTE_IOF_OUTPUT_TAKEN, /* stream, count */
     ORTE_IOF_INPUT,        /* bytes; none at the end */
     /* From the user's side. */
-    ORTE_IOF_PULL,    /* sink, count (the streams), bytes (the ranks) */
-    ORTE_IOF_OBSERVE, /* the same */
-    ORTE_IOF_WRITTEN, /* sink, count */
-    ORTE_IOF_FAILED,  /* sink, count (an errno), bytes (the explanation) */
-    ORTE_IOF_CLOSE,   /* sink */
-    ORTE_IOF_PUSH,    /* bytes (a struct orte_iof_loan, or none) */
-    ORTE_IOF_OFFER,   /* bytes; none at the end */
+    ORTE_IOF_PULL,     /* sink, count (the streams), bytes (the ranks) */
+    ORTE_IOF_OBSERVE,  /* the same */
+    ORTE_IOF_WRITTEN,  /* sink, count */
+    ORTE_IOF_FAILED,   /* sink, count (an errno), bytes (the explanation) */
+    ORTE_IOF_CLOSE,    /* sink */
+    ORTE_IOF_PUSH,     /* bytes (a struct orte_iof_loan, or none) */
+    ORTE_IOF_OFFER,    /* bytes; none at the end */
+    ORTE_IOF_NO_OFFER, /* bytes (why the input cannot be read) */
     /* To the user's side. */
     ORTE_IOF_DELIVER,  /* sink, chunk */
     ORTE_IOF_MISSED,   /* sink, count */

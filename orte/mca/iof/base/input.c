@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -91,6 +92,16 @@ static int start_reading(struct input *input)
     return opal_fail_memory();
 }
 
+/* The job must not take this for the end of its input. */
+static void give_up(struct input *input)
+{
+    const char *why = opal_error_text();
+    struct orte_iof_chunk chunk = {{input->job}, ORTE_IOF_STDIN, why, strlen(why)};
+
+    input_close(input);
+    orte_iof_send_to_hub(&(struct orte_iof_message){ORTE_IOF_NO_OFFER, chunk});
+}
+
 void orte_iof_on_wanted(struct opal_name from, const struct orte_iof_message *message)
 {
     struct input *input = find(message->chunk.source.job);
@@ -100,8 +111,7 @@ void orte_iof_on_wanted(struct opal_name from, const struct orte_iof_message *me
     if (message->count == 0) {
         input_close(input);
     } else if (!input->readable && start_reading(input) != OPAL_OK) {
-        opal_warn("%s", opal_error_text());
-        input_end(input);
+        give_up(input);
     } else {
         input->credit += message->count;
         event_add(input->readable, NULL);

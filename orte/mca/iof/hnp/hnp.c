@@ -127,6 +127,7 @@ const struct orte_iof_component mca_iof_hnp_component = {
             [ORTE_IOF_CLOSE] = orte_iof_hnp_on_close,
             [ORTE_IOF_PUSH] = orte_iof_hnp_on_push,
             [ORTE_IOF_OFFER] = orte_iof_hnp_on_offer,
+            [ORTE_IOF_NO_OFFER] = orte_iof_hnp_on_no_offer,
             [ORTE_IOF_DELIVER] = orte_iof_on_deliver,
             [ORTE_IOF_MISSED] = orte_iof_on_missed,
             [ORTE_IOF_CLOSED] = orte_iof_on_closed,

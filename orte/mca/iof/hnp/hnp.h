@@ -76,7 +76,8 @@ void orte_iof_hnp_output_lost(struct channel *channel, struct opal_name peer);
 void orte_iof_hnp_output_close(struct channel *channel);
 
 /* input.c */
-orte_iof_handler_fn orte_iof_hnp_on_push, orte_iof_hnp_on_offer, orte_iof_hnp_on_input_taken;
+orte_iof_handler_fn orte_iof_hnp_on_push, orte_iof_hnp_on_offer, orte_iof_hnp_on_no_offer,
+    orte_iof_hnp_on_input_taken;
 int orte_iof_hnp_take_stdin(struct opal_jobid job);
 void orte_iof_hnp_start_input(struct opal_jobid job, const uint32_t *daemons, uint32_t count);
 void orte_iof_hnp_stop_input(struct opal_jobid job);

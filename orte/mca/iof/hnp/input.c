@@ -167,6 +167,17 @@ void orte_iof_hnp_on_offer(struct opal_name from, const struct orte_iof_message 
     }
 }
 
+void orte_iof_hnp_on_no_offer(struct opal_name from, const struct orte_iof_message *message)
+{
+    const struct orte_iof_chunk *why = &message->chunk;
+    const struct channel *channel = orte_iof_hnp_find(why->source.job);
+    char *text = why->size > 0 ? strndup(why->bytes, why->size) : NULL;
+
+    if (channel && channel->job)
+        orte_iof_job_sink_failed(channel->job, EIO, text);
+    free(text);
+}
+
 static void advance(struct channel *channel, struct opal_name daemon, uint64_t count)
 {
     const struct input *input = &channel->input;
