@@ -153,7 +153,8 @@ COMMUNICATORS = """comm_idup comm_dup_100_calls comm_split_type comm_create comm
 def each_collective(ranks: int, turn: int) -> list[Case]:
     return [replace(case, ranks=ranks) for case in [
         *(case for name in [*DATA_COLLECTIVES, "user_allreduce", "allreduce_in_place",
-                            "inter_allgather"]
+                            "inter_allgather", "bcast_one_root", "reduce_one_root",
+                            "iallreduce_window"]
           for case in sized("coll", name, *SMALL_AND_LARGE)),
         Case("coll", "ibarrier"),
         Case("coll", "persistent_barrier"),

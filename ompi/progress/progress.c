@@ -9,9 +9,17 @@ _Atomic unsigned ompi_progress_turns;
 
 static LIST_HEAD(, ompi_poller) pollers;
 
+/* At the end: what comes later builds on the transports, and can use their news in the same turn.
+ */
 void ompi_poller_add(struct ompi_poller *poller)
 {
-    LIST_INSERT_HEAD(&pollers, poller, link);
+    struct ompi_poller *last = LIST_FIRST(&pollers);
+    while (last && LIST_NEXT(last, link))
+        last = LIST_NEXT(last, link);
+    if (last)
+        LIST_INSERT_AFTER(last, poller, link);
+    else
+        LIST_INSERT_HEAD(&pollers, poller, link);
 }
 
 void ompi_poller_remove(struct ompi_poller *poller)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Collectives, each in its three forms. Roots take turns, so that no rank can run ahead. The size
- * is that of one rank's block.
+/* Collectives, each in its three forms. Roots take turns, so that no rank can run ahead, unless the
+ * name says otherwise. The size is that of one rank's block.
  */
 #include "../harness.h"
 
@@ -9,6 +9,8 @@
 #if MPI_VERSION < 4 /* some have the persistent calls all the same; the driver sees to the rest */
 #pragma GCC diagnostic ignored "-Wimplicit-function-declaration"
 #endif
+
+enum { WINDOW = 32 }; /* calls that are under way at once */
 
 enum form { BLOCKING, NONBLOCKING, PERSISTENT };
 
@@ -136,15 +138,24 @@ static void barrier(struct bench *b)
     RUN(0, Barrier, barrier, MPI_COMM_WORLD);
 }
 
-static void bcast(struct bench *b)
+static void bcast_from(struct bench *b, int from)
 {
-    int from = root(b);
     if (b->rank == from)
         write_own(b);
     RUN(from, Bcast, bcast, b->rank == from ? b->out : b->in, b->bytes, MPI_BYTE, from,
         MPI_COMM_WORLD);
     if (b->rank != from)
         bench_check(b->in, b->bytes, bench_seed(b, from));
+}
+
+static void bcast(struct bench *b)
+{
+    bcast_from(b, root(b));
+}
+
+static void bcast_one_root(struct bench *b)
+{
+    bcast_from(b, 0);
 }
 
 static void gather(struct bench *b)
@@ -244,13 +255,22 @@ static void inter_allgather(struct bench *b)
 
 /* Reductions */
 
-static void reduce(struct bench *b)
+static void reduce_to(struct bench *b, int to)
 {
-    int to = root(b);
     write_own(b);
     RUN(to, Reduce, reduce, b->out, b->in, doubles(b), MPI_DOUBLE, MPI_SUM, to, MPI_COMM_WORLD);
     if (b->rank == to)
         bench_check_sum(b, b->in, b->bytes, 0);
+}
+
+static void reduce(struct bench *b)
+{
+    reduce_to(b, root(b));
+}
+
+static void reduce_one_root(struct bench *b)
+{
+    reduce_to(b, 0);
 }
 
 static void allreduce_by(struct bench *b, MPI_Op op)
@@ -284,6 +304,20 @@ static void allreduce_in_place(struct bench *b)
     RUN(0, Allreduce, allreduce, MPI_IN_PLACE, b->out, doubles(b), MPI_DOUBLE, MPI_SUM,
         MPI_COMM_WORLD);
     bench_check_sum(b, b->out, b->bytes, 0);
+}
+
+static void iallreduce_window(struct bench *b)
+{
+    MPI_Request requests[WINDOW];
+    for (int i = 0; i < WINDOW; i++) {
+        size_t at = (size_t)i * b->bytes;
+        bench_write(b->out + at, b->bytes, bench_seed(b, b->rank) + i);
+        MPI_Iallreduce(b->out + at, b->in + at, doubles(b), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD,
+                       &requests[i]);
+    }
+    MPI_Waitall(WINDOW, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < WINDOW; i++)
+        bench_check_sum(b, b->in + (size_t)i * b->bytes, b->bytes, i);
 }
 
 static void reduce_scatter(struct bench *b)
@@ -415,8 +449,11 @@ const struct bench_case bench_cases[] = {
     FORMS(neighbor_alltoall, 2),
     FORMS(neighbor_alltoallv, 2),
     FORMS(neighbor_alltoallw, 2),
+    ROW("bcast_one_root", bcast_one_root, 1, blocking),
+    ROW("reduce_one_root", reduce_one_root, 1, blocking),
     ROW("inter_allgather", inter_allgather, 0, blocking),
     ROW("user_allreduce", user_allreduce, 1, blocking),
     ROW("allreduce_in_place", allreduce_in_place, 1, blocking),
+    {"iallreduce_window", iallreduce_window, .operations = WINDOW, .blocks = WINDOW},
     {0},
 };

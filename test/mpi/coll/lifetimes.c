@@ -48,18 +48,27 @@ static void senders_run_ahead(MPI_Comm comm, int count)
     free(sums);
 }
 
+/* Runs of short calls, with longer ones of each of the sizes that shared memory keeps apart. */
 static void many_under_way(MPI_Comm comm)
 {
     enum { MANY = 1000 };
-    static int values[MANY];
+    static int *values[MANY], counts[MANY];
     static MPI_Request requests[MANY];
     for (int i = 0; i < MANY; i++) {
-        values[i] = i + rank;
-        MPI_Iallreduce(MPI_IN_PLACE, &values[i], 1, MPI_INT, MPI_MAX, comm, &requests[i]);
+        counts[i] = i % 499 == 498 ? 40000 : i % 200 > 190 ? 1000 : i % 200 > 100 ? 100 : 1;
+        values[i] = allocate(counts[i], sizeof(int));
+        values[i][0] = values[i][counts[i] - 1] = i + rank;
+        if (i % 300 == 299)
+            MPI_Ibcast(values[i], counts[i], MPI_INT, size - 1, comm, &requests[i]);
+        else
+            MPI_Iallreduce(MPI_IN_PLACE, values[i], counts[i], MPI_INT, MPI_MAX, comm,
+                           &requests[i]);
     }
     MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE);
-    for (int i = 0; i < MANY; i++)
-        CHECK_EQ(values[i], i + size - 1);
+    for (int i = 0; i < MANY; i++) {
+        CHECK(values[i][0] == i + size - 1 && values[i][counts[i] - 1] == i + size - 1);
+        free(values[i]);
+    }
 }
 
 /* Odd ranks start the nonblocking call after the blocking one, also when that makes the place. */

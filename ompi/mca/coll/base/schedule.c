@@ -203,8 +203,26 @@ static int start_send(struct ompi_coll_schedule *schedule, struct ompi_coll_step
                           step->message.tag, step->message.data, &step->request);
 }
 
+static void check_received(struct ompi_coll_schedule *schedule, const struct ompi_coll_step *step,
+                           const MPI_Status *status)
+{
+    size_t size = (size_t)ompi_status_bytes(status), room = ompi_cursor_left(&step->message.data);
+    if (schedule->exact && size < room)
+        ompi_coll_fail_size(schedule, step->message.peer, size, room);
+}
+
+/* A short message that is here, or that a blocking call can briefly wait for, needs no request. */
 static int start_recv(struct ompi_coll_schedule *schedule, struct ompi_coll_step *step)
 {
+    enum { SHORT_MESSAGE = 2048 };
+    MPI_Status status;
+    if (ompi_cursor_left(&step->message.data) <= SHORT_MESSAGE &&
+        ompi_receive_now(step->message.comm, OMPI_PLANE_COLLECTIVE, step->message.peer,
+                         step->message.tag, &step->message.data,
+                         schedule->handle ? 1 : ompi_patient_looks(), &status)) {
+        check_received(schedule, step, &status);
+        return MPI_SUCCESS;
+    }
     return ompi_p2p_irecv(step->message.comm, OMPI_PLANE_COLLECTIVE, step->message.peer,
                           step->message.tag, step->message.data, &step->request);
 }
@@ -247,6 +265,16 @@ static void on_step_complete(struct ompi_request *request)
     STAILQ_INSERT_TAIL(&ready, schedule, link);
 }
 
+/* A message that cannot start would leave its peer waiting for ever, and hide the cause. */
+static OPAL_COLD void fail_step(struct ompi_coll_schedule *schedule,
+                                const struct ompi_coll_step *step, int status)
+{
+    bool is_message = step->kind == STEP_SEND || step->kind == STEP_RECV;
+    if (is_message && (status == OPAL_ERR_NO_MEMORY || status == OPAL_ERR_NO_RESOURCE))
+        ompi_btl_fatal(status);
+    ompi_coll_fail(schedule, status);
+}
+
 /* Start the steps up to the next wait. */
 static void start_round(struct ompi_coll_schedule *schedule)
 {
@@ -256,7 +284,7 @@ static void start_round(struct ompi_coll_schedule *schedule)
         step = &schedule->steps[schedule->started++];
         int status = starters[step->kind](schedule, step);
         if (status) {
-            ompi_coll_fail(schedule, status);
+            fail_step(schedule, step, status);
         } else if (step->request && !step->request->complete) {
             step->request->on_complete = on_step_complete;
             step->request->owner = schedule;
@@ -266,22 +294,14 @@ static void start_round(struct ompi_coll_schedule *schedule)
     schedule->pending--;
 }
 
-static void check_received(struct ompi_coll_schedule *schedule, const struct ompi_coll_step *step)
-{
-    const MPI_Status *status = &step->request->status;
-    size_t size = (size_t)ompi_status_bytes(status), room = ompi_cursor_left(&step->message.data);
-    if (schedule->exact && size < room && !status->MPI_ERROR)
-        ompi_coll_fail_size(schedule, step->message.peer, size, room);
-}
-
 static void reap_round(struct ompi_coll_schedule *schedule)
 {
     for (; schedule->reaped < schedule->started; schedule->reaped++) {
         struct ompi_coll_step *step = &schedule->steps[schedule->reaped];
         if (!step->request)
             continue;
-        if (step->kind == STEP_RECV)
-            check_received(schedule, step);
+        if (step->kind == STEP_RECV && !step->request->status.MPI_ERROR)
+            check_received(schedule, step, &step->request->status);
         int status = ompi_request_finish(step->request);
         if (status)
             ompi_coll_fail(schedule, status);

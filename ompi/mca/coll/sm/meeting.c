@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Taking meetings through their rounds. A place holds one meeting at a time. */
+/* Taking meetings through their rounds. A place holds them in the order of their calls. */
 #include "ompi/mca/coll/sm/meeting.h"
 
 #include "ompi/progress/core.h"
 #include "ompi/progress/sleep.h"
 
-/* Ranks that do not all hear each other can be rounds apart, so they fetch notes this far ahead.
- * A reader must be sure that it lags, or it would take lines from their writer just before use.
- */
-enum { FORESIGHT = 3, PROMPT_READS_OF_LAGGARD = 8 };
+/* A rank that does not hear all others can be rounds ahead, so it claims its notes this early. */
+enum { FORESIGHT = 3 };
 
 /* The places that have meetings. */
 static LIST_HEAD(, ompi_sm_place) places;
@@ -42,7 +40,7 @@ static bool has_room(struct ompi_sm_meeting *meeting)
 {
     struct ompi_sm_place *place = meeting->place;
     uint32_t window = meeting->method.put ? meeting->shelf.depth - meeting->shelf.lead
-                                          : OMPI_SM_NOTE_DEPTH - OMPI_SM_LEAD;
+                                          : OMPI_SM_NOTE_DEPTH - OMPI_SM_NOTE_LEAD;
     if (OPAL_LIKELY(place->posted - place->posted_by_all < window))
         return true;
     uint32_t round = place->posted + 1 - (window + 1) / 2;
@@ -70,11 +68,15 @@ static void prefetch_to_write(const void *line)
 }
 
 /* Nothing follows the first round until the ranks have compared their sizes in it. */
-static bool post_next(struct ompi_sm_meeting *meeting)
+static bool can_post(const struct ompi_sm_meeting *meeting)
 {
     size_t lead = meeting->read ? meeting->lead : 1;
-    if (meeting->posted == meeting->rounds || meeting->posted == meeting->read + lead ||
-        !has_room(meeting))
+    return meeting->posted < meeting->rounds && meeting->posted < meeting->read + lead;
+}
+
+static bool post_next(struct ompi_sm_meeting *meeting)
+{
+    if (!can_post(meeting) || !has_room(meeting))
         return false;
     struct ompi_sm_place *place = meeting->place;
     if (meeting->method.put)
@@ -124,8 +126,6 @@ static bool have_arrived(struct ompi_sm_meeting *meeting)
 {
     uint32_t round = meeting->first_round + (uint32_t)meeting->read;
     const struct ompi_sm_note *notes = ompi_sm_note(meeting->place, round, 0);
-    const struct ompi_sm_note *later = ompi_sm_note(meeting->place, round + FORESIGHT, 0);
-    bool lags = meeting->place->prompt_reads > PROMPT_READS_OF_LAGGARD && !hears_all(meeting);
     int own = meeting->call->team->rank, rank = meeting->missing;
     for (; rank >= meeting->heard_first; rank--) {
         if (rank == own)
@@ -134,13 +134,9 @@ static bool have_arrived(struct ompi_sm_meeting *meeting)
             prefetch_post(meeting, rank);
         if (!is_for(&notes[rank], round, meeting->purpose))
             break;
-        if (lags)
-            __builtin_prefetch(&later[rank]);
     }
-    bool arrived = rank < meeting->heard_first;
     meeting->missing = rank;
-    meeting->place->prompt_reads = arrived ? meeting->place->prompt_reads + 1 : 0;
-    return arrived;
+    return rank < meeting->heard_first;
 }
 
 /* Ranks that disagree on the size must still agree on the number of rounds. A broadcast goes by the
@@ -198,7 +194,30 @@ static bool proceed(struct ompi_sm_meeting *meeting)
     return moved;
 }
 
-/* The same for all of them. */
+/* Whether the next meeting can be numbered. A broadcast may yet learn that it is longer. */
+static bool has_posted_all(const struct ompi_sm_meeting *meeting)
+{
+    return meeting->posted == 1 && meeting->rounds == 1 && meeting->call->kind != OMPI_COLL_BCAST;
+}
+
+/* Post for the meetings behind one that waits, so that short ones do not each cost a wait. */
+static bool post_ahead(struct ompi_sm_meeting *meeting)
+{
+    bool moved = false;
+    for (size_t room = OMPI_SM_NOTE_LEAD; has_posted_all(meeting);) {
+        room = OPAL_MIN(room, meeting->lead) - 1;
+        meeting = TAILQ_NEXT(meeting, link);
+        if (!room || !meeting || !meeting->started)
+            break;
+        if (!meeting->posted) {
+            begin(meeting);
+            moved |= post_next(meeting);
+        }
+    }
+    return moved;
+}
+
+/* Take all of them as far as they go. */
 static bool hold_meetings(struct ompi_sm_place *place)
 {
     bool moved = false;
@@ -206,7 +225,7 @@ static bool hold_meetings(struct ompi_sm_place *place)
     while ((meeting = TAILQ_FIRST(&place->meetings)) && meeting->started) {
         moved |= proceed(meeting);
         if (meeting->read < meeting->rounds)
-            break;
+            return post_ahead(meeting) || moved;
         TAILQ_REMOVE(&place->meetings, meeting, link);
         if (TAILQ_EMPTY(&place->meetings))
             LIST_REMOVE(place, link);
@@ -325,6 +344,7 @@ struct ompi_sm_meeting *ompi_sm_prepare(const struct ompi_coll_call *call, size_
     meeting->heard_first = 0;
     meeting->heard_end = call->team->size;
     meeting->started = false;
+    ompi_sm_note_flow(meeting->place, call);
     meeting->purpose = ompi_sm_purpose(call);
     meeting->posted = meeting->read = 0;
     meeting->laggard = OMPI_SM_NOBODY;
@@ -363,9 +383,10 @@ static void hold_now(struct ompi_sm_meeting *meeting)
     struct ompi_wait wait = {.describe = describe_wait, .subject = meeting};
     begin(meeting);
     while (meeting->read < meeting->rounds && wait.stage != OMPI_WAIT_SLEEP) {
-        bool moved = post_next(meeting);
+        bool posted = post_next(meeting);
         wait.awaited = locate_missing(meeting);
-        if ((wait.awaited != OMPI_ON_THIS_CORE && read_next(meeting)) || moved)
+        if ((wait.awaited != OMPI_ON_THIS_CORE && read_next(meeting)) ||
+            (posted && can_post(meeting)))
             ompi_wait_end(&wait);
         else
             ompi_wait_step(&wait);

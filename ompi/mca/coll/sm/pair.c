@@ -90,20 +90,31 @@ static void take_token(const struct ompi_coll_call *call, const struct ompi_sm_t
         ompi_coll_fail(call->schedule, status);
 }
 
-void ompi_sm_pair(const struct ompi_coll_call *call)
+/* Returns false if the other rank is in a meeting instead. */
+static bool swap_tokens(struct ompi_sm_place *place, const struct ompi_coll_call *call)
 {
-    struct ompi_sm_place *place = ompi_sm_place_of(call);
     bool root = call->team->rank == call->root, bcast = call->kind == OMPI_COLL_BCAST;
     ompi_coll_catch_up(call);
     post_token(place, call, !bcast || root);
     if (bcast ? root : call->kind == OMPI_COLL_REDUCE && !root)
-        return;
+        return true;
 
     const struct ompi_sm_token *other = await_token(place, true);
-    if (other) {
+    if (other)
         take_token(call, other);
-    } else {
+    else
         place->turn--;
-        (bcast ? ompi_sm_bcast : ompi_sm_reduce_whole)(call); /* which reports the sizes */
-    }
+    return other != NULL;
+}
+
+/* Tokens keep the ranks in step, so a long run of calls in one direction is faster in meetings.
+ * Those also report sizes that differ.
+ */
+void ompi_sm_pair(const struct ompi_coll_call *call)
+{
+    enum { LONG_RUN = 16 };
+    struct ompi_sm_place *place = ompi_sm_place_of(call);
+    ompi_sm_note_flow(place, call);
+    if (call->number - place->flow_start >= LONG_RUN || !swap_tokens(place, call))
+        (call->kind == OMPI_COLL_BCAST ? ompi_sm_bcast : ompi_sm_reduce_whole)(call);
 }

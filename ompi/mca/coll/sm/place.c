@@ -9,9 +9,9 @@ static const struct {
     size_t size;
     uint32_t depth, lead;
 } shelves[] = {
-    {sizeof(struct ompi_sm_note), OMPI_SM_NOTE_DEPTH, OMPI_SM_LEAD},
-    {1024, 32, OMPI_SM_LEAD},
-    {OMPI_SM_ONE_WAY, 2 * OMPI_SM_LEAD, OMPI_SM_LEAD},
+    {sizeof(struct ompi_sm_note), OMPI_SM_NOTE_DEPTH, OMPI_SM_NOTE_LEAD},
+    {1024, 64, 32},
+    {OMPI_SM_ONE_WAY, 8, 4},
     {OMPI_SM_ALL_WAYS, 2, 1},
 };
 

@@ -16,13 +16,13 @@
 #include <stdatomic.h>
 
 enum {
-    OMPI_SM_LEAD = 4, /* the most rounds that a rank's posts are ahead of its reading */
     /* The most data in a post. Where it flows one way, short posts let the readers start early.
      * Where all ranks both write and read, nobody is idle and long copies are fastest.
      */
     OMPI_SM_ONE_WAY = 32 * 1024,
     OMPI_SM_ALL_WAYS = 128 * 1024,
     OMPI_SM_NOTE_DEPTH = 256,
+    OMPI_SM_NOTE_LEAD = 64,
     OMPI_SM_TILE = 4096, /* bytes that are reduced at a time, so that they stay in the cache */
     OMPI_SM_NOBODY = -1,
     OMPI_SM_EVERYBODY = -2,
@@ -64,7 +64,9 @@ struct ompi_sm_place {
     uint32_t posted_by_all; /* the last round that is known to be */
     int wish;               /* as it was last put in the lobby */
     unsigned reserved;      /* as it was last seen there */
-    unsigned prompt_reads;  /* since this rank last had to wait for a post */
+
+    unsigned flow;       /* the kind and root of the latest call if it was one-way, else 0 */
+    uint64_t flow_start; /* the number of the first such call in a row */
 
     uint32_t turn;  /* of this rank's last token */
     uint64_t stamp; /* on that token */
@@ -95,6 +97,16 @@ static inline struct ompi_sm_place *ompi_sm_place_of(const struct ompi_coll_call
     return &house->places[!ompi_coll_is_blocking(call)];
 }
 
+/* Keep track of runs of calls whose data all flows the same way. A call may be noted twice. */
+static inline void ompi_sm_note_flow(struct ompi_sm_place *place, const struct ompi_coll_call *call)
+{
+    bool one_way = call->kind == OMPI_COLL_BCAST || call->kind == OMPI_COLL_REDUCE;
+    unsigned flow = one_way ? (unsigned)call->root * OMPI_COLL_KINDS + call->kind : 0;
+    if (!flow || flow != place->flow)
+        place->flow_start = call->number;
+    place->flow = flow;
+}
+
 static inline struct ompi_sm_note *ompi_sm_note(const struct ompi_sm_place *place, uint32_t round,
                                                 int rank)
 {
@@ -112,7 +124,7 @@ struct ompi_sm_shelf {
     char *base;
     size_t round_stride, rank_stride;
     uint32_t depth;   /* a power of two */
-    uint32_t lead;    /* for the rounds that use it */
+    uint32_t lead;    /* how many rounds a rank may post, from one that uses it, unread */
     uint32_t odd_lap; /* that bit of a round, or 0 if slots must stay with their notes */
 };
 

@@ -22,7 +22,7 @@ static const struct opal_param params[] = {
     OPAL_PARAM_INT(
         "coll_sm_places", &max_houses, "16", 0, INT_MAX,
         "Most communicators of one rank that have meeting places, which take 32 KiB a rank "
-        "each, and up to 1.1 MiB once long data passes through"),
+        "each, and up to 1.2 MiB once long data passes through"),
     {0},
 };
 
