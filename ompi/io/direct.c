@@ -131,7 +131,7 @@ static bool store_stretch(const struct job *job, struct stretch stretch)
         return false;
     struct ompi_cursor image =
         ompi_view_cursor(&job->file->view, stretch.at, stretch.stop, mapping.bytes, stretch.start);
-    ompi_cursor_copy(&image, job->data, ompi_cursor_left(&image));
+    ompi_mapping_store(&image, job->data);
     ompi_mapping_close(&mapping);
     return true;
 }

@@ -4,15 +4,13 @@
  * The ranks first compare the parts of the file that they touch. If their runs are short and lie
  * close together, the span of all is cut into domains, which a few ranks, the aggregators, take in
  * rounds. Each rank sends its piece of a domain to the aggregator, or gets it from there, so the
- * file sees few, large calls. Otherwise each rank goes to the file by itself, and so it does where
- * all can store their runs into the file's pages faster than they could exchange them.
+ * file sees few, large calls. Otherwise each rank goes to the file by itself.
  *
  * An exchange is a chain of steps, each of which starts messages and names the step that follows
  * when they are over. So the blocking, nonblocking and split forms are one.
  */
 #include "ompi/io/domain.h"
 
-#include "ompi/io/mapping.h"
 #include "ompi/mca/btl/btl.h"
 #include "ompi/mca/coll/coll.h"
 
@@ -21,8 +19,9 @@
 enum { HEADER_TAG, STRIPES_TAG, DATA_TAG };
 
 enum {
-    LONG_RUN = 64 << 10, /* gains nothing from aggregation */
-    SPARSEST = 16,       /* the span, over the bytes that are accessed in it */
+    LONG_RUN = 64 << 10,       /* gains nothing from aggregation */
+    LONG_STORED_RUN = 1 << 10, /* nor does this, if a mapping must skip holes anyway */
+    SPARSEST = 16,             /* the span, over the bytes that are accessed in it */
     SAMPLED_RUNS = 64,
     DOMAIN_ALIGNMENT = 4096,
 };
@@ -31,8 +30,7 @@ enum {
 struct extent {
     int64_t start, end; /* in the file */
     int64_t bytes;
-    int64_t runs;        /* estimated; -1 if the rank cannot take part in aggregation */
-    int64_t stores_well; /* through a mapping */
+    int64_t runs; /* estimated; -1 if the rank cannot take part in aggregation */
 };
 
 struct batch {
@@ -246,7 +244,6 @@ static int begin_round(struct ompi_exchange *exchange)
 static bool aggregation_pays(struct ompi_exchange *exchange)
 {
     int64_t bytes = 0, runs = 0;
-    bool all_store_well = true;
     exchange->start = INT64_MAX;
     for (int rank = 0; rank < exchange->comm->size; rank++) {
         const struct extent *extent = &exchange->extents[rank];
@@ -258,10 +255,11 @@ static bool aggregation_pays(struct ompi_exchange *exchange)
         exchange->end = OPAL_MAX(exchange->end, extent->end);
         bytes += extent->bytes;
         runs += extent->runs;
-        all_store_well &= extent->stores_well != 0;
     }
-    return !all_store_well && runs > 1 && bytes / runs < LONG_RUN &&
-           (exchange->end - exchange->start) / SPARSEST < bytes;
+    int64_t span = exchange->end - exchange->start;
+    bool stores = exchange->write && exchange->file->few_and_local && bytes < span;
+    return runs > 1 && bytes / runs < (stores ? LONG_STORED_RUN : LONG_RUN) &&
+           span / SPARSEST < bytes;
 }
 
 static int plan(struct ompi_exchange *exchange)
@@ -274,15 +272,6 @@ static int plan(struct ompi_exchange *exchange)
     int64_t share = (exchange->end - exchange->start - 1) / exchange->aggregators + 1;
     exchange->domain_size = OPAL_MIN(OPAL_ROUND_UP(share, DOMAIN_ALIGNMENT), exchange->domain_size);
     return begin_round(exchange);
-}
-
-/* Not if ranks would share cache lines, or if each would have to map far more than it writes. */
-static bool stores_well(const struct ompi_file *file, const struct extent *own)
-{
-    int64_t span = own->end - own->start, size = own->bytes / own->runs;
-    return ompi_mapping_is_cheap() && span >= OMPI_HUGE_PAGE && span / SPARSEST < own->bytes &&
-           size >= OPAL_CACHE_LINE &&
-           ompi_mapping_suits(file, (uint64_t)size, (uint64_t)(span / own->runs));
 }
 
 /* A read is cut off where the file ends now, so the aggregators find all that they are asked for.
@@ -305,7 +294,6 @@ static void measure(struct ompi_exchange *exchange)
     exchange->own =
         (struct extent){runs[0].offset, ompi_view_locate(view, end - 1) + 1, end - access->start,
                         (end - access->start) / ((at - access->start) / count)};
-    exchange->own.stores_well = exchange->write && stores_well(exchange->file, &exchange->own);
 }
 
 static int compare_extents(struct ompi_exchange *exchange)

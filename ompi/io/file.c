@@ -233,9 +233,10 @@ int ompi_file_review_views(struct ompi_file *file)
 {
     int all[] = {file->local, file->view.layout->dense};
     int status = ompi_allreduce(MPI_IN_PLACE, all, 2, MPI_INT, MPI_MIN, file->comm, OMPI_BLOCKING);
-    bool local = all[0], dense = all[1], few = file->comm->size <= FEW_RANKS;
-    file->reads_alone = local && (dense || few);
-    file->writes_alone = local && dense && few;
+    bool local = all[0], dense = all[1];
+    file->few_and_local = local && file->comm->size <= FEW_RANKS;
+    file->reads_alone = file->few_and_local || (local && dense);
+    file->writes_alone = file->few_and_local && dense;
     return status;
 }
 

@@ -24,6 +24,7 @@ struct ompi_file {
     size_t domain_size; /* the hint cb_buffer_size */
     int aggregators;    /* the hint cb_nodes */
     bool aggregating;   /* the hint collective_buffering */
+    bool few_and_local; /* its ranks are few, and it is local to all */
     bool reads_alone;   /* collective reads need no exchange */
     bool writes_alone;  /* nor do blocking collective writes */
 

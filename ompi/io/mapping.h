@@ -24,8 +24,8 @@ bool ompi_mapping_open(struct ompi_mapping *mapping, const struct ompi_file *fil
                        int64_t end);
 void ompi_mapping_close(const struct ompi_mapping *mapping);
 
-/* False once this kernel is seen to take a fault for each page. */
-bool ompi_mapping_is_cheap(void);
+/* Copy data to all that a cursor into a mapping has left, which is under 4 GiB. */
+void ompi_mapping_store(struct ompi_cursor *image, struct ompi_cursor *data);
 
 /* Whether runs of that size, which begin that far apart, are better stored than written one by one.
  */
