@@ -21,8 +21,8 @@ PI = SOURCE / "contrib/examples/pi.c"
 # Blocks that build, install, test or time Starling itself. .ci/run, contrib/check-release and
 # test_bench.py run those.
 ABOUT_THE_CHECKOUT = re.compile(
-    r"^[^#\n]*(contrib/(quickstart|bench|check-|sanitize)|test/(run|cluster|fuzz|stress)|\.ci/"
-    r"|/configure|\bsudo |\bmake (-C|deb))", re.MULTILINE)
+    r"^[^#\n]*(contrib/(?!examples)|\btest/|\.ci/|/configure|\bsudo |\bmake (-C|deb))",
+    re.MULTILINE)
 
 PROGRAMS = ["app", "master", "worker", "prepare", "simulate", "solve"]
 FILES = {
@@ -43,7 +43,8 @@ SCENES = {
 # These tell of the moment or the machine, so only their first word is compared.
 VARYING = ("orte-ps", "orte-iof")
 OPTIONAL_COMMANDS = {"mpifort": STAGE / "bin/mpifort", "module": "modulecmd", "cmake": "cmake",
-                     "valgrind": "valgrind", "btl_ofi_provider": STAGE / "lib/starling/mca_btl_ofi.so"}
+                     "valgrind": "valgrind",
+                     "btl_ofi_provider": STAGE / "lib/starling/mca_btl_ofi.so"}
 
 
 def blocks_of(page):
