@@ -187,7 +187,8 @@ void *ompi_f_copy_of(struct ompi_f_call *call, const char *name, const CFI_cdesc
     if (!copy)
         return NULL;
     call->scratch->finish = finish;
-    *copy = (struct copy){.size = size, .goes_back = goes_back};
+    copy->size = size;
+    copy->goes_back = goes_back;
     memcpy(&copy->section, array, sizeof *array + array->rank * sizeof *array->dim);
     fill(copy);
     return copy->data;

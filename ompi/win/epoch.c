@@ -76,17 +76,25 @@ static inline int flush(struct ompi_win *win, int rank, bool remotely)
 
 /* Active targets */
 
+static int meet_at_fence(struct ompi_win *win)
+{
+    if (win->osc->try_fence && win->osc->try_fence(win))
+        return MPI_SUCCESS;
+    int status = flush(win, OMPI_WIN_ALL, true);
+    int met = ompi_barrier(win->comm, OMPI_BLOCKING);
+    return met ? met : status;
+}
+
 int ompi_win_fence(int assertions, struct ompi_win *win)
 {
     int status =
         win->epoch == OMPI_EPOCH_FENCE ? check_not_exposed(win) : ompi_win_check_closed(win);
     if (status)
         return status;
-    status = flush(win, OMPI_WIN_ALL, true);
-    int met = ompi_barrier(win->comm, OMPI_BLOCKING);
+    status = meet_at_fence(win);
     win->epoch = assertions & MPI_MODE_NOSUCCEED ? OMPI_EPOCH_NONE : OMPI_EPOCH_FENCE;
     win->accessed = false;
-    return met ? met : status;
+    return status;
 }
 
 static int translate(const struct ompi_win *win, const struct ompi_group *group,

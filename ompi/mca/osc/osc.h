@@ -73,6 +73,9 @@ struct ompi_osc_component {
     /* Optional, for direct windows: carry out such an operation now, or return false. */
     bool (*try_word)(struct ompi_win *win, struct ompi_rma_word *word);
 
+    /* Optional, collective: do what a flush and a barrier would, or return false at every rank. */
+    bool (*try_fence)(struct ompi_win *win);
+
     /* Optional. With it, lock() need only ask for one rank's lock, and this waits until it is held.
      */
     void (*await_lock)(struct ompi_win *win, int rank);

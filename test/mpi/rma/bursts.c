@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Many operations in one epoch, and many epochs in a row. */
-// run: ranks=2,18 osc=sm,am|am
+// run: ranks=2,18,4 osc=sm,am|am
 #include "test/support/pattern.h"
 #include "test/support/window.h"
 
@@ -71,6 +71,26 @@ static void locks_come_in_the_order_of_the_calls(struct window *window)
     CHECK_EQ(*(int *)window->memory, rank ? 0 : 60 / ranks * ranks);
 }
 
+/* Each epoch reads what another rank has put in the one before. The last is under a lock. */
+static void no_get_overtakes_the_epoch_before(struct window *window)
+{
+    enum { ROUNDS = 40 };
+    MPI_Aint cells[] = {window->starts[0], window->starts[0] + (MPI_Aint)sizeof(int)};
+    int found;
+    MPI_Win_fence(0, window->win);
+    for (int round = 1; round <= ROUNDS; round++) {
+        if (rank == round % ranks)
+            MPI_Put(&round, 1, MPI_INT, 0, cells[round % 2], 1, MPI_INT, window->win);
+        MPI_Get(&found, 1, MPI_INT, 0, cells[(round - 1) % 2], 1, MPI_INT, window->win);
+        MPI_Win_fence(round == ROUNDS ? MPI_MODE_NOSUCCEED : 0, window->win);
+        CHECK_EQ(found, round - 1);
+    }
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window->win);
+    MPI_Get(&found, 1, MPI_INT, 0, cells[ROUNDS % 2], 1, MPI_INT, window->win);
+    MPI_Win_unlock(0, window->win);
+    CHECK_EQ(found, ROUNDS);
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -79,5 +99,6 @@ int main(void)
     for_each_flavor(small_operations_on_all_ranks_in_turn, CELLS * sizeof(int));
     for_each_flavor(long_epochs_exclude_each_other, LONG);
     for_each_flavor(locks_come_in_the_order_of_the_calls, sizeof(int));
+    for_each_flavor(no_get_overtakes_the_epoch_before, 2 * sizeof(int));
     MPI_Finalize();
 }

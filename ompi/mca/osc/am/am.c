@@ -119,5 +119,6 @@ const struct ompi_osc_component mca_osc_am_component = {
     .lock = am_lock,
     .unlock = am_unlock,
     .signal = am_signal,
+    .try_fence = am_try_fence,
     .await_lock = am_await_lock,
 };

@@ -9,6 +9,9 @@
  * The request for a lock begins a batch, so a short epoch takes one round trip. Until the target
  * can grant it, it holds that batch and any later ones; the batch's answer is the grant.
  *
+ * Among a few ranks, a fence is a record from each to each. A target holds the batches that follow
+ * one until its own fence is over, so no operation overtakes those of the epoch before.
+ *
  * Long puts and gets with a contiguous target are messages of their own, between the program's
  * buffer and the window. Transports keep packets in order, so a record that is written after such a
  * message is complete at the origin finds it complete at the target.
@@ -29,6 +32,7 @@ enum record_kind {
     RECORD_LOCK,
     RECORD_UNLOCK,
     RECORD_SIGNAL,
+    RECORD_FENCE,
 };
 
 enum record_flag {
@@ -112,7 +116,8 @@ struct link {
     struct layout *layout;
     bool missed;
     bool wants_exclusive;
-    STAILQ_HEAD(, held_batch) held; /* while it waits for the lock */
+    STAILQ_HEAD(, held_batch) held;
+    bool queued, fenced; /* why they are held: for the lock, or for this rank's fence */
     TAILQ_ENTRY(link) queue;
 };
 
@@ -185,6 +190,7 @@ int am_lock(struct ompi_win *win, int rank, int type);
 int am_unlock(struct ompi_win *win, int rank, int type);
 int am_signal(struct ompi_win *win, int rank, enum ompi_win_signal signal);
 void am_await_lock(struct ompi_win *win, int rank);
+bool am_try_fence(struct ompi_win *win);
 
 /* Ask for the lock that MPI_Win_lock_all has put off, if it has. */
 void am_lock_on_first_use(struct link *link);
@@ -193,4 +199,7 @@ void am_lock_on_first_use(struct link *link);
 void am_listen(struct module *module);
 void am_stop_listening(struct module *module);
 bool am_serve_all(void);
+
+/* Carry out the batches that have come after the fence's records. */
+void am_end_fence(struct module *module);
 void am_drop_held(struct link *link);

@@ -39,7 +39,8 @@ static bool is_sound(const struct ompi_win *win, const struct record *record, ui
     case RECORD_SIGNAL:
         return record->detail < OMPI_WIN_SIGNALS;
     default:
-        return record->kind == RECORD_LOCK || record->kind == RECORD_UNLOCK;
+        return record->kind == RECORD_LOCK || record->kind == RECORD_UNLOCK ||
+               record->kind == RECORD_FENCE;
     }
 }
 

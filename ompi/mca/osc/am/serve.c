@@ -114,11 +114,16 @@ static void on_signal(struct visit *visit, const struct record *record)
     visit->win->signals[visit->link->rank].count[record->detail]++;
 }
 
+static void on_fence(struct visit *visit, const struct record *record)
+{
+    visit->link->fenced = true;
+}
+
 static void (*const handlers[])(struct visit *visit, const struct record *record) = {
     [RECORD_OPERATION] = on_operation, [RECORD_LONG_PUT] = on_long_put,
     [RECORD_LONG_GET] = on_long_get,   [RECORD_LAYOUT] = on_layout,
     [RECORD_LOCK] = on_lock,           [RECORD_UNLOCK] = on_unlock,
-    [RECORD_SIGNAL] = on_signal,
+    [RECORD_SIGNAL] = on_signal,       [RECORD_FENCE] = on_fence,
 };
 
 static void on_answer_sent(struct ompi_request *request)
@@ -165,11 +170,13 @@ static bool can_grant(const struct link *link)
     return link->wants_exclusive ? link->module->lock == 0 : link->module->lock >= 0;
 }
 
-/* Returns whether the batch that begins with the record must wait for the lock. */
-static bool joins_queue(struct link *link, const struct record *first)
+/* Returns whether the batch must wait for the lock. */
+static bool joins_queue(struct link *link, const char *message, size_t size)
 {
     struct module *module = link->module;
-    if (first->kind != RECORD_LOCK)
+    size_t head = offsetof(struct batch_message, records);
+    const struct record *first = (const struct record *)(message + head);
+    if (size == head || first->kind != RECORD_LOCK)
         return false;
     bool overtakes = first->flags & MAY_OVERTAKE;
     link->wants_exclusive = first->flags & EXCLUSIVE;
@@ -179,7 +186,7 @@ static bool joins_queue(struct link *link, const struct record *first)
         TAILQ_INSERT_HEAD(&module->lock_queue, link, queue);
     else
         TAILQ_INSERT_TAIL(&module->lock_queue, link, queue);
-    return true;
+    return link->queued = true;
 }
 
 static void hold(struct link *link, const char *message, size_t size)
@@ -196,15 +203,44 @@ void am_drop_held(struct link *link)
         STAILQ_REMOVE_HEAD(&link->held, order);
 }
 
+static void carry_out_oldest(struct link *link)
+{
+    struct held_batch *held = STAILQ_FIRST(&link->held);
+    carry_out(link, held->message, held->size);
+    STAILQ_REMOVE_HEAD(&link->held, order);
+    free(held);
+}
+
+static bool must_wait(struct link *link, const char *message, size_t size)
+{
+    return link->queued || link->fenced || joins_queue(link, message, size);
+}
+
+static void resume(struct link *link)
+{
+    for (const struct held_batch *held;
+         (held = STAILQ_FIRST(&link->held)) && !must_wait(link, held->message, held->size);)
+        carry_out_oldest(link);
+}
+
 static void grant_locks(struct module *module)
 {
     for (struct link *next; (next = TAILQ_FIRST(&module->lock_queue)) && can_grant(next);) {
         TAILQ_REMOVE(&module->lock_queue, next, queue);
-        const struct held_batch *held;
-        STAILQ_FOREACH(held, &next->held, order)
-            carry_out(next, held->message, held->size);
-        am_drop_held(next);
+        next->queued = false;
+        carry_out_oldest(next);
+        resume(next);
     }
+}
+
+void am_end_fence(struct module *module)
+{
+    struct link *link;
+    LIST_FOREACH(link, &module->used_links, peers) {
+        link->fenced = false;
+        resume(link);
+    }
+    grant_locks(module);
 }
 
 static void serve(struct module *module, const MPI_Status *status)
@@ -217,9 +253,7 @@ static void serve(struct module *module, const MPI_Status *status)
     size_t size = (size_t)ompi_status_bytes(status);
     if (!am_is_well_formed(module->win, &module->inbox, size))
         give_up_on(link);
-    bool has_records = size > offsetof(struct batch_message, records);
-    if (!STAILQ_EMPTY(&link->held) ||
-        (has_records && joins_queue(link, (const struct record *)module->inbox.records)))
+    if (must_wait(link, message, size))
         hold(link, message, size);
     else
         carry_out(link, message, size);

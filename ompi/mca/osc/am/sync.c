@@ -2,6 +2,8 @@
 /* Synchronisation, at the origin. A call that concerns many targets asks all before it waits. */
 #include "ompi/mca/osc/am/am.h"
 
+#include "ompi/mca/btl/btl.h"
+
 typedef void step_fn(struct link *link);
 
 /* A link is never removed, so others may come while a step waits. */
@@ -48,6 +50,51 @@ int am_flush(struct ompi_win *win, int rank, bool remotely)
         for_links(win->module, rank, ask_for_answer);
     for_links(win->module, rank, remotely ? await_all : await_buffers);
     return take_fault(win->module);
+}
+
+static bool awaits_fence_of(const struct ompi_win *win, int rank)
+{
+    const struct module *module = win->module;
+    return rank != win->rank && !module->links[rank]->fenced;
+}
+
+static void describe_fence(const void *subject, struct ompi_wait_report *report)
+{
+    const struct ompi_win *win = subject;
+    for (int rank = 0; rank < win->size; rank++)
+        if (awaits_fence_of(win, rank))
+            ompi_win_report(win, rank, report);
+}
+
+static void send_fence(struct module *module, int rank)
+{
+    struct link *link;
+    int status = am_link(module, rank, &link);
+    if (status)
+        ompi_btl_fatal(status);
+    am_await(link, link->latest_long);
+    am_write(link, (struct record){RECORD_FENCE});
+    am_launch(link);
+}
+
+/* An origin learns nothing of its puts this way. It must where only the target knows their ranges,
+ * and where it can load from the target's memory.
+ */
+bool am_try_fence(struct ompi_win *win)
+{
+    enum { MOST_RANKS = 6 }; /* beyond that, answers and a barrier take fewer messages */
+    if (win->size > MOST_RANKS || win->flavor == MPI_WIN_FLAVOR_DYNAMIC || win->segment.base)
+        return false;
+    for (int step = 1; step < win->size; step++)
+        send_fence(win->module, (win->rank + step) % win->size);
+    struct ompi_wait wait = {.describe = describe_fence, .subject = win};
+    for (int rank = 0; rank < win->size; rank++)
+        while (awaits_fence_of(win, rank))
+            ompi_wait_step(&wait);
+    ompi_wait_end(&wait);
+    for_links(win->module, OMPI_WIN_ALL, await_all);
+    am_end_fence(win->module);
+    return true;
 }
 
 static void ask_for_lock(struct link *link, uint8_t flags)
