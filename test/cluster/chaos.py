@@ -2,7 +2,7 @@
 """Strikes jobs at random moments: "testbed python3 chaos.py PROGRAM SEED..." makes one run a seed.
 
 PROGRAM is integration/programs/mixed_traffic.c. A seed chooses the nodes, the launcher, the victim
-and the phase. The job goes on until it has been struck, so only at shutdown may it get away.
+and the phase. Unless that is shutdown or the victim a tool, only the strike can end the job.
 """
 import contextlib
 import os
@@ -24,13 +24,16 @@ PLACES = {
     "ssh": ["--host", "node1:1,node2:1,node3:2"],
 }
 # So that a cut is soon noticed. No other victim gets these: a timer must not rescue its job.
-IMPATIENT = ["--mca", "rml_tcp_heartbeat_timeout", "3s", "--mca", "plm_base_launch_timeout", "8s"]
+SHORT_SILENCE = ["--mca", "rml_tcp_heartbeat_timeout", "3s"]
+SHORT_LAUNCH = ["--mca", "plm_base_launch_timeout", "8s"]
 TOOLS = [["orte-iof"], ["orte-top"], ["orte-ps", "--waits"]]
 # What the ranks have said when each phase begins, and the seconds over which strikes are spread.
 PHASES = {"launch": ("", 0.1), "wire-up": ("started", 0.02), "traffic": ("resting", 0.02),
           "shutdown": ("leaving", 0.004)}
 # A daemon that is cut off before it has its instructions waits a minute for them.
 LIMIT, LIMIT_AFTER_A_CUT = 50, 110
+
+waits = []  # the seconds of each, in this run
 
 
 def await_that(what, condition, limit=LIMIT):
@@ -41,6 +44,7 @@ def await_that(what, condition, limit=LIMIT):
         before = time.monotonic()
         time.sleep(0.001 + waited / 20 if waited < 1 else 0.05)
         waited += min(time.monotonic() - before, 0.25)
+    waits.append(waited)
     return result
 
 
@@ -74,9 +78,9 @@ class Command(subprocess.Popen):
     def await_words(self, words):
         await_that(repr(words), lambda: words in self.said() or self.ended())
 
-    def finish(self, limit=LIMIT):
+    def finish(self):
+        await_that(f"{self.args[0]} to end", self.ended)
         self.stdin.close()
-        await_that(f"{self.args[0]} to end", self.ended, limit)
         return self.returncode
 
 
@@ -102,7 +106,8 @@ class Run:
 
     def start(self):
         nodes = [*PLACES[self.place], "--mca", "plm_base_radix", str(self.radix),
-                 *IMPATIENT * (self.victim == "node")]
+                 *SHORT_SILENCE * (self.victim == "node"),
+                 *SHORT_LAUNCH * (self.victim == "node" and not self.in_dvm)]
         if self.in_dvm:
             self.dvm = Command("orte-dvm", *nodes)
             self.dvm.await_words("DVM ready")
@@ -147,6 +152,8 @@ class Run:
                 self.killed = pid
 
     def judge(self):
+        if self.victim == "tool":
+            self.job.stdin.close()
         status = self.job.finish()
         out, err = self.job.said(), self.job.said("err")
         if status == 0:
@@ -182,7 +189,7 @@ def main(program, *seeds):
     bystanders = processes().keys()
     for seed in seeds:
         run = Run(program, int(seed))
-        began = time.monotonic()
+        waits.clear()
         try:
             run.start()
             run.strike()
@@ -192,7 +199,7 @@ def main(program, *seeds):
             said = [each.said(stream) for each in (run.job, run.dvm) if each
                     for stream in ("out", "err")]
             sys.exit("\n".join([f"{run}: {fault}", *said]))
-        print(f"{run}: status {status} in {time.monotonic() - began:.1f} s", flush=True)
+        print(f"{run}: status {status} after waits of {sum(waits):.1f} s", flush=True)
 
 
 if __name__ == "__main__":
