@@ -96,6 +96,9 @@ void ompi_coll_plan_reduce(const struct ompi_coll_call *call, struct ompi_coll_t
 /* Hand out the blocks of a reduce-scatter, whose results lie packed at rank 0. */
 void ompi_coll_plan_handout(const struct ompi_coll_call *call, const char *results);
 
+/* An allreduce through rank 0. */
+void ompi_coll_reduce_then_bcast(const struct ompi_coll_call *call);
+
 /* Send each block straight to its owner. These serve intercommunicators too. */
 void ompi_coll_direct_gather(const struct ompi_coll_call *call);
 void ompi_coll_direct_scatter(const struct ompi_coll_call *call);

@@ -30,6 +30,13 @@ void ompi_coll_plan_reduce(const struct ompi_coll_call *call, struct ompi_coll_t
     ompi_coll_plan(&part);
 }
 
+void ompi_coll_reduce_then_bcast(const struct ompi_coll_call *call)
+{
+    ompi_coll_plan_reduce(call, call->team, 0, ompi_coll_input(call), ompi_coll_output(call),
+                          call->bytes);
+    ompi_coll_plan_bcast(call, call->team, 0, call->recv.first);
+}
+
 void ompi_coll_plan_handout(const struct ompi_coll_call *call, const char *results)
 {
     struct ompi_coll_team *team = call->team;

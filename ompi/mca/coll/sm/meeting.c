@@ -189,8 +189,12 @@ static bool proceed(struct ompi_sm_meeting *meeting)
     bool moved = false;
     if (!meeting->posted)
         begin(meeting);
-    while (meeting->read < meeting->rounds && post_next(meeting) | read_next(meeting))
+    while (meeting->read < meeting->rounds) {
+        bool posted = post_next(meeting);
+        if (!read_next(meeting) && !posted)
+            break;
         moved = true;
+    }
     return moved;
 }
 

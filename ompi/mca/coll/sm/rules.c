@@ -102,7 +102,9 @@ static const struct ompi_coll_rule allreduce_rules[] = {
     {"pair", ompi_sm_pair, PAIR},
     {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 2},
     {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 8, .max_bytes = 16 * KIB},
-    {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_bytes = KIB},
+    {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_ranks = 24, .max_bytes = KIB},
+    {"meet", ompi_sm_reduce_whole, OMPI_COLL_SMALL_UNIT, .max_bytes = 64},
+    {"relay", ompi_coll_reduce_then_bcast, .max_bytes = KIB},
     {"share", ompi_sm_reduce_shared, OMPI_COLL_SMALL_UNIT | OMPI_COLL_FEW_RANKS},
     {0},
 };
@@ -114,7 +116,8 @@ static const struct ompi_coll_rule reduce_scatter_rules[] = {
 
 static const struct ompi_coll_rule scan_rules[] = {
     {"meet", ompi_sm_scan, OMPI_COLL_SMALL_UNIT, .max_ranks = 8},
-    {"meet", ompi_sm_scan, OMPI_COLL_SMALL_UNIT, .max_bytes = 8 * KIB},
+    {"meet", ompi_sm_scan, OMPI_COLL_SMALL_UNIT, .max_ranks = 64, .max_bytes = 8 * KIB},
+    {"meet", ompi_sm_scan, OMPI_COLL_SMALL_UNIT, .max_bytes = KIB},
     {0},
 };
 

@@ -133,13 +133,6 @@ void ompi_tuned_reduce_binomial(const struct ompi_coll_call *call)
     reduce_range(call, &partial, 0, call->team->size);
 }
 
-void ompi_tuned_allreduce_tree(const struct ompi_coll_call *call)
-{
-    ompi_coll_plan_reduce(call, call->team, 0, ompi_coll_input(call), ompi_coll_output(call),
-                          call->bytes);
-    ompi_coll_plan_bcast(call, call->team, 0, call->recv.first);
-}
-
 void ompi_tuned_reduce_scatter_tree(const struct ompi_coll_call *call)
 {
     size_t size = ompi_coll_run_size(call, &call->send, 0, call->team->size);

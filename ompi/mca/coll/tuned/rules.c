@@ -77,7 +77,9 @@ static const struct ompi_coll_rule reduce_rules[] = {
 
 static const struct ompi_coll_rule allreduce_rules[] = {
     {"direct", ompi_tuned_allreduce_direct, .max_ranks = 4, .max_bytes = KIB},
-    {"tree", ompi_tuned_allreduce_tree, OMPI_COLL_ONE_NODE, .max_bytes = KIB},
+    {"tree", ompi_coll_reduce_then_bcast, OMPI_COLL_ONE_NODE, .max_bytes = KIB},
+    {"doubling", ompi_tuned_allreduce_doubling, OMPI_COLL_SEVERAL_NODES, .max_bytes = 64 * KIB},
+    {"doubling", ompi_tuned_allreduce_doubling, .max_ranks = 3, .max_bytes = 128 * KIB},
     {"doubling", ompi_tuned_allreduce_doubling, .max_bytes = 16 * KIB},
     {"halving", ompi_tuned_halving},
     {0},

@@ -23,7 +23,6 @@ void ompi_tuned_reduce_direct(const struct ompi_coll_call *call);
 void ompi_tuned_reduce_binomial(const struct ompi_coll_call *call);
 void ompi_tuned_halving(const struct ompi_coll_call *call);
 void ompi_tuned_allreduce_direct(const struct ompi_coll_call *call);
-void ompi_tuned_allreduce_tree(const struct ompi_coll_call *call);
 void ompi_tuned_allreduce_doubling(const struct ompi_coll_call *call);
 void ompi_tuned_reduce_scatter_tree(const struct ompi_coll_call *call);
 void ompi_tuned_scan_doubling(const struct ompi_coll_call *call);
