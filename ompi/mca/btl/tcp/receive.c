@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Polling and receiving. */
 #include "ompi/mca/btl/tcp/tcp.h"
+#include "ompi/progress/core.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -63,13 +64,14 @@ static bool serve_ready(void)
 }
 
 /* Reading from a socket on the off chance saves asking epoll first. That is for tight loops: after
- * a pause, all sockets are looked at. And it locks the socket, which holds up a long payload.
+ * a pause, all sockets are looked at, as they are on a crowded core, where each miss costs a yield.
+ * And it locks the socket, which holds up a long payload.
  */
 static bool try_hot_only(uint64_t previous_poll)
 {
     enum { TIGHT_NS = 50000 };
     static unsigned turn;
-    return tcp.hot && !tcp.hot->reader.in_payload && !tcp.full_count &&
+    return tcp.hot && !ompi_core.crowded && !tcp.hot->reader.in_payload && !tcp.full_count &&
            tcp.pace.poll < OPAL_MIN(tcp.pace.traffic, previous_poll) + TIGHT_NS &&
            ++turn % HOT_TURNS;
 }
