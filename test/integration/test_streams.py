@@ -176,8 +176,8 @@ def test_ranks_that_do_not_read_block_the_writer_of_input(launch):
 
 
 def test_a_slow_reader_gets_all_output_after_the_ranks_have_gone(launch):
-    result = shell(launch, "LAUNCH -n 2 seq 60000 | (sleep 0.6; wc -l)")
-    assert result.stdout == "120000\n"
+    result = shell(launch, "LAUNCH -n 2 seq 100000 | (sleep 0.6; wc -l)")
+    assert result.stdout == "200000\n"
 
 
 def test_a_reader_that_leaves_ends_the_job_quietly(launch):

@@ -137,12 +137,23 @@ static void put_lines(const struct page *page, const struct format *format, bool
     }
 }
 
+static bool is_from_runtime(const struct orte_iof_chunk *chunk)
+{
+    return chunk->stream == ORTE_IOF_STDDIAG || chunk->source.vpid == OPAL_ID_WILDCARD;
+}
+
+bool orte_iof_is_verbatim(const struct orte_iof_style *style, const struct orte_iof_chunk *chunk)
+{
+    return style->format == ORTE_IOF_TEXT && !style->tag && !style->label && !style->timestamp &&
+           !is_from_runtime(chunk);
+}
+
 void orte_iof_format(FILE *out, struct orte_iof_open_line *line, const struct orte_iof_style *style,
                      const struct orte_iof_chunk *chunk, struct timespec now)
 {
     struct page page = {out, style, chunk, orte_iof_stream_name(chunk->stream)};
     const struct format *format = &formats[style->format];
-    bool from_runtime = chunk->stream == ORTE_IOF_STDDIAG || chunk->source.vpid == OPAL_ID_WILDCARD;
+    bool from_runtime = is_from_runtime(chunk);
     bool continued =
         line->open && line->stream == chunk->stream && opal_name_equal(line->source, chunk->source);
 

@@ -31,3 +31,6 @@ void orte_iof_format(FILE *out, struct orte_iof_open_line *line, const struct or
 /* What goes before the first chunk and after the last; often "". */
 const char *orte_iof_format_header(const struct orte_iof_style *style);
 const char *orte_iof_format_footer(const struct orte_iof_style *style);
+
+/* Whether orte_iof_format() would only copy the chunk. */
+bool orte_iof_is_verbatim(const struct orte_iof_style *style, const struct orte_iof_chunk *chunk);

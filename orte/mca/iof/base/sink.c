@@ -6,14 +6,19 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 #include <utlist.h>
+
+/* Room for what several ranks have written. It is the most that the kernel allows by default. */
+enum { OUTLET_PIPE = 1 << 20 };
 
 /* A file, pipe or terminal. All sinks on one share a queue, so that their lines stay whole. */
 struct outlet {
     struct orte_iof_writer *writer;
     struct event *start;            /* on a later turn, so that a batch takes all that is ready */
     struct orte_iof_medium *medium; /* NULL for a descriptor */
+    int pipe;                       /* the descriptor, if the loop may write to it; else -1 */
     dev_t device;
     ino_t inode;
     struct orte_iof_open_line line;
@@ -57,7 +62,7 @@ static int descriptor_put(struct orte_iof_store *store, const char *bytes, size_
     struct descriptor_store *file = OPAL_CONTAINER_OF(store, struct descriptor_store, store);
 
     if (size >= ORTE_IOF_BULK)
-        orte_iof_widen_pipe(file->fd);
+        orte_iof_widen_pipe(file->fd, OUTLET_PIPE);
     if (!orte_iof_write_fully(file->fd, bytes, size))
         return opal_fail_errno("cannot write %s", file->label);
     return OPAL_OK;
@@ -169,6 +174,7 @@ static int outlet_create(struct orte_iof_store *store, struct outlet **result)
         store->destroy(store);
         return opal_fail_memory();
     }
+    outlet->pipe = -1;
     DL_APPEND(outlets, outlet);
     int status = orte_iof_writer_create(store, on_stored, outlet, &outlet->writer);
     if (status == OPAL_OK && !(outlet->start = evtimer_new(opal_loop_base(), on_start, outlet)))
@@ -202,6 +208,7 @@ static int outlet_for_descriptor(int fd, struct outlet **outlet)
     *store = (struct descriptor_store){{descriptor_put, descriptor_destroy}, fd, label};
     int status = outlet_create(&store->store, outlet);
     if (status == OPAL_OK) {
+        (*outlet)->pipe = S_ISFIFO(file.st_mode) && orte_iof_hub() ? fd : -1;
         (*outlet)->device = file.st_dev;
         (*outlet)->inode = file.st_ino;
     }
@@ -280,21 +287,56 @@ static struct orte_iof_sink *find(uint32_t number)
     return sink;
 }
 
+static bool is_idle(const struct outlet *outlet)
+{
+    const struct orte_iof_sink *sink;
+
+    DL_FOREACH(outlet->sinks, sink)
+        if (sink->queued.any || sink->writing.any)
+            return false;
+    return !outlet->failed;
+}
+
+/* Bulky output that needs no formatting skips the batch and the thread, as far as a pipe has room
+ * for it. Only a daemon does that, because there SIGPIPE is blocked. Takes that part off the chunk.
+ */
+static void write_at_once(const struct orte_iof_sink *sink, struct orte_iof_chunk *chunk)
+{
+    struct outlet *outlet = sink->outlet;
+
+    if (chunk->size < ORTE_IOF_BULK || outlet->pipe < 0 || !is_idle(outlet) ||
+        !orte_iof_is_verbatim(&sink->pull.style, chunk))
+        return;
+    struct iovec bytes = {(void *)chunk->bytes, chunk->size};
+    ssize_t written = pwritev2(outlet->pipe, &bytes, 1, -1, RWF_NOWAIT);
+    if (written <= 0)
+        return;
+    chunk->bytes += written;
+    chunk->size -= (size_t)written;
+    outlet->line =
+        (struct orte_iof_open_line){chunk->bytes[-1] != '\n', chunk->source, chunk->stream};
+    tell_hub(sink, ORTE_IOF_WRITTEN, (uint64_t)written, NULL);
+}
+
 void orte_iof_on_deliver(struct opal_name from, const struct orte_iof_message *message)
 {
     struct orte_iof_sink *sink = find(message->sink);
-    FILE *batch = sink && message->chunk.size > 0 ? join_batch(sink) : NULL;
+    struct orte_iof_chunk chunk = message->chunk;
     struct timespec now;
 
+    if (!sink)
+        return;
+    write_at_once(sink, &chunk);
+    FILE *batch = chunk.size > 0 ? join_batch(sink) : NULL;
     if (!batch)
         return;
     struct outlet *outlet = sink->outlet;
     clock_gettime(CLOCK_REALTIME, &now);
     if (outlet->medium)
-        outlet->medium->encode(outlet->medium, batch, &message->chunk, now);
+        outlet->medium->encode(outlet->medium, batch, &chunk, now);
     else
-        orte_iof_format(batch, &outlet->line, &sink->pull.style, &message->chunk, now);
-    sink->queued.bytes += message->chunk.size;
+        orte_iof_format(batch, &outlet->line, &sink->pull.style, &chunk, now);
+    sink->queued.bytes += chunk.size;
 }
 
 void orte_iof_on_missed(struct opal_name from, const struct orte_iof_message *message)

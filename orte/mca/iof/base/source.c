@@ -108,7 +108,7 @@ static void take(struct orte_iof_source *source, const char *bytes, size_t size)
     source->patience = cut_by_buffer(source, size) ? BUFFER_SECONDS : orte_iof_silence;
     source->remaining -= (ssize_t)size;
     if (size >= ORTE_IOF_BULK && !source->wide && wide_pipes < MOST_WIDE_PIPES) {
-        orte_iof_widen_pipe(source->fd);
+        orte_iof_widen_pipe(source->fd, ORTE_IOF_WIDE_PIPE);
         source->wide = true;
         wide_pipes++;
     }

@@ -48,12 +48,12 @@ bool orte_iof_write_fully(int fd, const char *bytes, size_t size)
     return true;
 }
 
-void orte_iof_widen_pipe(int fd)
+void orte_iof_widen_pipe(int fd, int wanted)
 {
     int size = fcntl(fd, F_GETPIPE_SZ);
 
-    if (size > 0 && size < ORTE_IOF_WIDE_PIPE)
-        fcntl(fd, F_SETPIPE_SZ, ORTE_IOF_WIDE_PIPE);
+    if (size > 0 && size < wanted)
+        fcntl(fd, F_SETPIPE_SZ, wanted);
 }
 
 struct pump {
@@ -115,7 +115,7 @@ int orte_iof_pump_start(int fd, int *pipe_end)
         return opal_fail_errno("cannot forward standard input");
     }
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    orte_iof_widen_pipe(ends[0]);
+    orte_iof_widen_pipe(ends[0], ORTE_IOF_WIDE_PIPE);
     pump->to = ends[1];
     pump->from = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     int status = pump->from < 0 ? opal_fail_errno("cannot forward standard input")

@@ -14,7 +14,7 @@ bool orte_iof_write_fully(int fd, const char *bytes, size_t size);
 enum { ORTE_IOF_BULK = 32 << 10, ORTE_IOF_WIDE_PIPE = 256 << 10 };
 
 /* Enlarge fd if it is a small pipe. Where transfers are bulky, that saves most context switches. */
-void orte_iof_widen_pipe(int fd);
+void orte_iof_widen_pipe(int fd, int wanted);
 
 /* Return a non-blocking pipe that yields what fd does, until it is closed. A terminal is read only
  * while this process is in its foreground.
