@@ -71,6 +71,25 @@ static void many_under_way(MPI_Comm comm)
     }
 }
 
+/* Rank 0 comes last to each call, so it never has to wait. Its send must go on all the same. */
+static void messages_flow_meanwhile(MPI_Comm comm)
+{
+    static char message[300000];
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank == 0)
+        MPI_Issend(message, sizeof message, MPI_BYTE, 1, 0, comm, &request);
+    if (rank == 1)
+        MPI_Irecv(message, sizeof message, MPI_BYTE, 0, 0, comm, &request);
+    for (int done = 0; !done;) {
+        if (rank == 0)
+            usleep(1000);
+        if (rank == 1)
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        MPI_Allreduce(MPI_IN_PLACE, &done, 1, MPI_INT, MPI_MAX, comm);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 /* Odd ranks start the nonblocking call after the blocking one, also when that makes the place. */
 static void forms_in_different_orders(void)
 {
@@ -145,6 +164,7 @@ int main(int argc, char **argv)
     for (int count = 1; count <= 10000; count *= 100)
         senders_run_ahead(comm, count);
     many_under_way(comm);
+    messages_flow_meanwhile(comm);
     MPI_Comm_free(&comm);
     forms_in_different_orders();
     freed_while_in_use(NONBLOCKING);

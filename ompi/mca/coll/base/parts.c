@@ -114,14 +114,28 @@ void ompi_coll_direct_scatter(const struct ompi_coll_call *call)
     plan_rooted(call, send_block, recv_block);
 }
 
+/* The end of the window of shifts that begins at first. Long blocks travel few at a time, so that
+ * they do not wait in buffers. Ranks need not agree on their windows.
+ */
+static int end_of_window(const struct ompi_coll_call *call, int first, int cycle)
+{
+    size_t enough = call->team->one_node ? 1024 * 1024 : 256 * 1024;
+    int end = first, peers = peer_count(call);
+    for (size_t bytes = 0; end < OPAL_MIN(first + WINDOW, cycle) && bytes < enough; end++) {
+        int to = (call->team->rank + end) % cycle;
+        bytes += to < peers ? ompi_coll_block_size(&call->send, to) : 0;
+    }
+    return end;
+}
+
 /* Each rank starts with its own neighbours, so that none is everybody's first. */
 void ompi_coll_direct_exchange(const struct ompi_coll_call *call)
 {
     int rank = call->team->rank, peers = peer_count(call);
     int cycle = OPAL_MAX(peers, call->team->size);
     int nearest = ompi_comm_is_inter(call->team->comm) ? 0 : 1;
-    for (int first = nearest; first < cycle; first += WINDOW) {
-        int end = OPAL_MIN(first + WINDOW, cycle);
+    for (int first = nearest, end; first < cycle; first = end) {
+        end = end_of_window(call, first, cycle);
         if (first != nearest)
             ompi_coll_wait(call);
         for (int shift = first; shift < end; shift++)

@@ -119,10 +119,14 @@ bool ompi_coll_localise(const struct ompi_coll_call *call, struct ompi_coll_call
     return true;
 }
 
+/* A rank whose calls never have to wait must still answer its peers now and then. */
 void ompi_coll_accept(const struct ompi_coll_call *call)
 {
+    enum { CALLS_PER_TURN = 16 };
     if (call->schedule->status)
         return;
+    if (OPAL_UNLIKELY((call->number + 1) % CALLS_PER_TURN == 0) && ompi_coll_is_blocking(call))
+        ompi_progress();
     call->team->comm->coll->calls[form_of(call)]++;
     ompi_coll_plan(call);
 }
