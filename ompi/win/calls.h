@@ -79,9 +79,9 @@ struct ompi_rma_place {
     const struct ompi_datatype *type;
 };
 
-int ompi_win_copy(enum ompi_rma_kind kind, const struct ompi_cursor *data,
-                  const struct ompi_rma_place *place, struct ompi_win *win,
-                  struct ompi_request **request);
+int ompi_win_copy(enum ompi_rma_kind kind, void *buffer, int64_t count,
+                  const struct ompi_datatype *type, const struct ompi_rma_place *place,
+                  struct ompi_win *win, struct ompi_request **request);
 int ompi_accumulate(const void *origin, int64_t origin_count,
                     const struct ompi_datatype *origin_type, int rank, int64_t displacement,
                     int64_t count, const struct ompi_datatype *type, const struct ompi_op *op,
@@ -130,9 +130,8 @@ static OPAL_ALWAYS_INLINE int ompi_put_or_get(enum ompi_rma_kind kind, void *buf
     if (request)
         *request = &ompi_request_done;
     if (OPAL_UNLIKELY(!memory)) {
-        struct ompi_cursor data = ompi_cursor_of(buffer, origin_count, origin_type);
         struct ompi_rma_place place = {rank, displacement, count, type};
-        return ompi_win_copy(kind, &data, &place, win, request);
+        return ompi_win_copy(kind, buffer, origin_count, origin_type, &place, win, request);
     }
     win->polling = kind == OMPI_RMA_GET;
     if (kind == OMPI_RMA_PUT)

@@ -27,6 +27,17 @@ struct ompi_rma {
     struct ompi_reducer reducer; /* of an accumulate */
 };
 
+/* Set one of those cursors. For a plain assignment, gcc builds the value in words and then copies
+ * it in vectors, which must wait for all earlier stores and doubles the time of a small operation.
+ */
+static OPAL_ALWAYS_INLINE void ompi_rma_set(struct ompi_cursor *cursor, struct ompi_cursor value)
+{
+    cursor->base = value.base;
+    cursor->type = value.type;
+    cursor->size = value.size;
+    cursor->offset = value.offset;
+}
+
 /* An operation on one aligned integer of 4 or 8 bytes, in memory that is mapped here. */
 struct ompi_rma_word {
     enum ompi_word_action {
@@ -95,7 +106,15 @@ struct ompi_rma_reduction {
 };
 
 /* Neither does anything for other kinds of operation. */
-struct ompi_rma_reduction ompi_rma_encode(const struct ompi_rma *rma);
+static inline struct ompi_rma_reduction ompi_rma_encode(const struct ompi_rma *rma)
+{
+    if (rma->kind != OMPI_RMA_ACCUMULATE)
+        return (struct ompi_rma_reduction){0};
+    const struct ompi_datatype *basic = ompi_datatype_basic(rma->reducer.type);
+    return (struct ompi_rma_reduction){(uint16_t)(uintptr_t)rma->reducer.op->handle,
+                                       (uint16_t)(uintptr_t)(basic ? basic->handle : MPI_BYTE)};
+}
+
 OPAL_MUST_CHECK int ompi_rma_decode(struct ompi_rma *rma, struct ompi_rma_reduction reduction);
 
 /* The operation may be cut at multiples of this many bytes. */

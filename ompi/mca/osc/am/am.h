@@ -154,7 +154,14 @@ void *am_allocate(size_t size);
 struct batch *am_batch(struct link *link, size_t length, size_t fetched);
 
 /* Add a record to the open batch, and return where its bytes go. */
-char *am_write(struct link *link, struct record record);
+static inline char *am_write(struct link *link, struct record record)
+{
+    struct batch *batch = am_batch(link, record.length, 0);
+    struct record *place = (struct record *)(batch->message.records + batch->used);
+    *place = record;
+    batch->used += am_record_size(&record);
+    return (char *)(place + 1);
+}
 
 /* Send the open batch, if there is one; or those of all windows. */
 void am_launch(struct link *link);

@@ -132,15 +132,6 @@ struct batch *am_batch(struct link *link, size_t length, size_t fetched)
     return link->batch = batch;
 }
 
-char *am_write(struct link *link, struct record record)
-{
-    struct batch *batch = am_batch(link, record.length, 0);
-    char *place = batch->message.records + batch->used;
-    memcpy(place, &record, sizeof record);
-    batch->used += am_record_size(&record);
-    return place + sizeof record;
-}
-
 void am_fly(struct link *link, struct record record, enum tag tag, struct ompi_cursor data)
 {
     am_write(link, record);

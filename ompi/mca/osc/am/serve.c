@@ -34,7 +34,8 @@ _Noreturn static void give_up_on(const struct link *link)
 }
 
 /* The bytes that a record is about, or none if they are not attached. */
-static struct ompi_cursor locate(const struct visit *visit, const struct record *record)
+static OPAL_ALWAYS_INLINE struct ompi_cursor locate(const struct visit *visit,
+                                                    const struct record *record)
 {
     const struct ompi_win *win = visit->win;
     struct ompi_cursor target = {
@@ -52,10 +53,11 @@ static struct ompi_cursor locate(const struct visit *visit, const struct record 
 static void on_operation(struct visit *visit, const struct record *record)
 {
     size_t fetched = record->flags & FETCHES ? record->size : 0;
-    struct ompi_rma rma = {.kind = record->detail,
-                           .target = locate(visit, record),
-                           .origin = ompi_cursor_of_bytes(record + 1, record->length),
-                           .result = ompi_cursor_of_bytes(visit->fetched, fetched)};
+    struct ompi_rma rma;
+    rma.kind = record->detail;
+    ompi_rma_set(&rma.target, locate(visit, record));
+    ompi_rma_set(&rma.origin, ompi_cursor_of_bytes(record + 1, record->length));
+    ompi_rma_set(&rma.result, ompi_cursor_of_bytes(visit->fetched, fetched));
     int status = ompi_rma_decode(&rma, record->reduction);
     if (status)
         ompi_btl_fatal(status);

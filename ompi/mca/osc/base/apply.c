@@ -45,15 +45,6 @@ void ompi_rma_apply(struct ompi_rma *rma)
         ompi_cursor_copy(&rma->target, &rma->origin, size);
 }
 
-struct ompi_rma_reduction ompi_rma_encode(const struct ompi_rma *rma)
-{
-    if (rma->kind != OMPI_RMA_ACCUMULATE)
-        return (struct ompi_rma_reduction){0};
-    const struct ompi_datatype *basic = ompi_datatype_basic(rma->reducer.type);
-    return (struct ompi_rma_reduction){(uint16_t)(uintptr_t)rma->reducer.op->handle,
-                                       (uint16_t)(uintptr_t)(basic ? basic->handle : MPI_BYTE)};
-}
-
 int ompi_rma_decode(struct ompi_rma *rma, struct ompi_rma_reduction reduction)
 {
     if (rma->kind != OMPI_RMA_ACCUMULATE)

@@ -82,13 +82,12 @@ static int combine(pid_t pid, struct errand *errand)
 {
     static _Alignas(OPAL_CACHE_LINE) char values[TRAY_SIZE];
     bool in_place = !pid && errand->stripes->size == errand->size;
-    struct ompi_rma rma = {
-        .kind = errand->kind,
-        .target =
-            ompi_cursor_of_bytes(in_place ? (char *)errand->stripes->offset : values, errand->size),
-        .origin = ompi_cursor_of_bytes(operands_of(errand), errand->given),
-        .result = ompi_cursor_of_bytes(results_of(errand), errand->fetched),
-    };
+    char *target = in_place ? (char *)errand->stripes->offset : values;
+    struct ompi_rma rma;
+    rma.kind = errand->kind;
+    ompi_rma_set(&rma.target, ompi_cursor_of_bytes(target, errand->size));
+    ompi_rma_set(&rma.origin, ompi_cursor_of_bytes(operands_of(errand), given_in(errand)));
+    ompi_rma_set(&rma.result, ompi_cursor_of_bytes(results_of(errand), fetched_in(errand)));
     int status = ompi_rma_decode(&rma, errand->reduction);
     if (!status && !in_place)
         status = move(pid, READ, errand, values);
@@ -99,13 +98,26 @@ static int combine(pid_t pid, struct errand *errand)
     return in_place || !rma.target.offset ? MPI_SUCCESS : move(pid, WRITE, errand, values);
 }
 
-int sm_run_errands(struct tray *tray, int rank, pid_t pid)
+/* Each errand leads to the next, so the processor would fetch their lines one by one. But lines
+ * that will take results are better left until they are written.
+ */
+static void read_ahead(const struct tray *tray)
 {
+    enum { FARTHEST = 8 << 10 };
+    if (((const struct errand *)tray->errands)->fetches)
+        return;
+    for (size_t at = OPAL_CACHE_LINE; at < OPAL_MIN(tray->used, FARTHEST); at += OPAL_CACHE_LINE)
+        __builtin_prefetch((const char *)tray + at);
+}
+
+int sm_run_errands(struct tray *tray, pid_t pid)
+{
+    read_ahead(tray);
     int status = MPI_SUCCESS;
     for (size_t done = 0; done < tray->used && !status;) {
         struct errand *errand = (struct errand *)(tray->errands + done);
         done += length_of(errand);
-        if (errand->rank != rank)
+        if (errand->target != tray->target)
             continue;
         if (errand->kind == OMPI_RMA_PUT)
             status = move(pid, WRITE, errand, operands_of(errand));

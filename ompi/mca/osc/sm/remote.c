@@ -3,6 +3,7 @@
 #include "ompi/mca/osc/sm/sm.h"
 
 #include "opal/util/clock.h"
+#include "opal/util/copy.h"
 
 #include <stdlib.h>
 
@@ -10,37 +11,33 @@
 enum { CALL_NS = 1500, RUN_NS = 300, BYTES_PER_NS = 8 };
 
 enum {
-    MOST_STRIPES = 512, /* in an errand */
+    MOST_STRIPES = UINT8_MAX, /* in an errand */
     LARGEST_HEAD = sizeof(struct errand) + MOST_STRIPES * sizeof(struct ompi_stripes),
     LEAST_ROOM = LARGEST_HEAD + 4096,
+    LOOKAHEAD = 1024, /* the target has read those lines last, so they are asked for early */
     LONG_COPY = 4096,
     RACED_COPY = 32 << 10,
 };
 
-/* List at most size more bytes of the target, in whole units. Returns how many runs they have. */
-static size_t list_stripes(struct errand *errand, struct ompi_rma *rma, size_t size)
+/* List at most size more bytes of the target, in whole units. Returns how many stripes they are. */
+static size_t list_stripes(struct ompi_stripes *stripes, struct ompi_rma *rma, size_t size)
 {
     struct ompi_cursor *target = &rma->target;
-    size_t start = target->offset, count = 1, runs = 0;
+    size_t start = target->offset, count;
     if (!target->type && size == ompi_cursor_left(target)) {
-        *errand->stripes = (struct ompi_stripes){(int64_t)start, 0, (uint32_t)size, 1};
+        *stripes = (struct ompi_stripes){(int64_t)ompi_cursor_run(target), 0, (uint32_t)size, 1};
         target->offset += size;
-    } else {
-        size_t unit = ompi_rma_unit(rma);
-        do {
-            target->offset = start;
-            count =
-                ompi_cursor_list_stripes(target, size - size % unit, errand->stripes, MOST_STRIPES);
-            size = target->offset - start;
-        } while (size % unit);
+        return 1;
     }
-    for (size_t i = 0; i < count; i++) {
-        errand->stripes[i].offset += (int64_t)target->base;
-        runs += errand->stripes[i].count;
-    }
-    errand->stripe_count = count;
-    errand->size = (uint16_t)size;
-    return runs;
+    size_t unit = ompi_rma_unit(rma);
+    do {
+        target->offset = start;
+        count = ompi_cursor_list_stripes(target, size - size % unit, stripes, MOST_STRIPES);
+        size = target->offset - start;
+    } while (size % unit);
+    for (size_t i = 0; i < count; i++)
+        stripes[i].offset += (int64_t)target->base;
+    return count;
 }
 
 static struct target *find_target(struct module *module, int rank)
@@ -60,16 +57,22 @@ static struct errand *add_errand(struct ompi_win *win, struct ompi_rma *rma)
     size_t room = TRAY_SIZE - module->used - LARGEST_HEAD;
     if (rma->origin.size && rma->result.size)
         room /= 2;
-    size_t runs = list_stripes(errand, rma, OPAL_MIN(ompi_cursor_left(&rma->target), room));
-    errand->rank = rma->rank;
-    errand->kind = rma->kind;
-    errand->reduction = ompi_rma_encode(rma);
-    errand->given = (uint16_t)ompi_rma_given(rma, errand->size);
-    errand->fetched = rma->result.size ? errand->size : 0;
-    ompi_cursor_pack(&rma->origin, operands_of(errand), errand->given);
+    struct target *target = find_target(module, rma->rank);
+    size_t left = ompi_cursor_left(&rma->target);
+    size_t count = list_stripes(errand->stripes, rma, OPAL_MIN(left, room));
+    *errand = (struct errand){.size = (uint16_t)(left - ompi_cursor_left(&rma->target)),
+                              .stripe_count = (uint8_t)count,
+                              .target = (uint8_t)(target - module->targets),
+                              .kind = rma->kind,
+                              .gives = rma->origin.size > 0,
+                              .fetches = rma->result.size > 0,
+                              .reduction = ompi_rma_encode(rma)};
+    opal_prefetch_to_write((char *)errand + LOOKAHEAD, 1);
+    ompi_cursor_pack(&rma->origin, operands_of(errand), given_in(errand));
     module->used += length_of(errand);
-    find_target(module, rma->rank)->cost += (rma->kind >= OMPI_RMA_ACCUMULATE ? CALL_NS : 0) +
-                                            runs * RUN_NS + errand->size / BYTES_PER_NS;
+    target->cost += (rma->kind >= OMPI_RMA_ACCUMULATE ? CALL_NS : 0) + errand->size / BYTES_PER_NS;
+    for (size_t i = 0; i < count; i++)
+        target->cost += (uint64_t)errand->stripes[i].count * RUN_NS;
     return errand;
 }
 
@@ -99,17 +102,17 @@ static int apply(struct ompi_win *win, struct ompi_rma *rma, bool by_kernel)
             return sm_copy_across(desk_of(win, rma->rank)->pid, rma->kind == OMPI_RMA_PUT,
                                   &rma->target, local);
         struct errand *errand = add_errand(win, rma);
-        if (errand->fetched && !result->type) {
+        if (errand->fetches && !result->type) {
             module->fetches[module->fetch_count++] =
-                (struct fetch){ompi_cursor_run(result), results_of(errand), errand->fetched};
-            result->offset += errand->fetched;
+                (struct fetch){ompi_cursor_run(result), results_of(errand), errand->size};
+            result->offset += errand->size;
         }
         if (!result->type && !is_full(module))
             continue;
         status = sm_deliver(win);
         by_kernel = !module->served;
         if (result->type)
-            ompi_cursor_unpack(result, results_of(errand), errand->fetched);
+            ompi_cursor_unpack(result, results_of(errand), fetched_in(errand));
     }
     return status;
 }

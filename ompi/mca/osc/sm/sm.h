@@ -44,34 +44,47 @@ struct desk {
  * its operands, and by room for its results.
  */
 struct errand {
-    int32_t rank;
-    uint16_t size, given, fetched; /* bytes of the target, the operands and the results */
-    uint16_t kind : 2, stripe_count : 14;
+    uint16_t size; /* in the target */
+    uint8_t stripe_count;
+    uint8_t target : 4; /* an index into the origin's list of them */
+    uint8_t kind : 2;
+    bool gives : 1, fetches : 1;
     struct ompi_rma_reduction reduction;
     struct ompi_stripes stripes[];
 };
 
-static_assert(TRAY_SIZE - sizeof(struct errand) <= UINT16_MAX, "an errand's sizes fit");
+static_assert(TRAY_SIZE - sizeof(struct errand) <= UINT16_MAX, "an errand's size fits");
 
 static inline char *operands_of(struct errand *errand)
 {
     return (char *)(errand->stripes + errand->stripe_count);
 }
 
+static inline size_t given_in(const struct errand *errand)
+{
+    return errand->kind == OMPI_RMA_SWAP ? 2 * errand->size : errand->gives ? errand->size : 0;
+}
+
+static inline size_t fetched_in(const struct errand *errand)
+{
+    return errand->fetches ? errand->size : 0;
+}
+
 static inline char *results_of(struct errand *errand)
 {
-    return operands_of(errand) + errand->given;
+    return operands_of(errand) + given_in(errand);
 }
 
 static inline size_t length_of(struct errand *errand)
 {
-    size_t length = (size_t)(results_of(errand) - (char *)errand) + errand->fetched;
+    size_t length = (size_t)(results_of(errand) - (char *)errand) + fetched_in(errand);
     return OPAL_ROUND_UP(length, _Alignof(struct errand));
 }
 
 /* An origin's errands, in order. One of a single word is in the same cache line as the rest. */
 struct tray {
-    atomic_bool done; /* by the target that it is offered to */
+    atomic_bool done;
+    uint8_t target; /* whose errands are due */
     int16_t status;
     uint32_t used;
     char errands[TRAY_SIZE];
@@ -161,7 +174,7 @@ int sm_apply_remote(struct ompi_win *win, struct ompi_rma *rma, bool at_once);
 
 /* errand.c. A pid of 0 is this process. The caller of the second holds the target's guard. */
 int sm_copy_across(pid_t pid, bool writes, struct ompi_cursor *remote, void *local);
-int sm_run_errands(struct tray *tray, int rank, pid_t pid);
+int sm_run_errands(struct tray *tray, pid_t pid);
 
 /* tray.c */
 void sm_attend(struct module *module);

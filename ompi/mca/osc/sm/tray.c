@@ -28,7 +28,7 @@ bool sm_take_offer(struct ompi_win *win)
         return false;
     bool taken = atomic_compare_exchange_strong(&own->caller, &caller, 0);
     if (taken) {
-        tray->status = (int16_t)sm_run_errands(tray, win->rank, 0);
+        tray->status = (int16_t)sm_run_errands(tray, 0);
         atomic_store(&tray->done, true);
     }
     sm_release_guard(own);
@@ -117,7 +117,7 @@ static int deliver_to(struct ompi_win *win, struct tray *tray, struct target tar
     if (module->served)
         return tray->status;
     sm_take_guard(desk);
-    int status = sm_run_errands(tray, target.rank, desk->pid);
+    int status = sm_run_errands(tray, desk->pid);
     sm_release_guard(desk);
     return status;
 }
@@ -131,6 +131,7 @@ int sm_deliver(struct ompi_win *win)
     tray->used = (uint32_t)module->used;
     int status = MPI_SUCCESS;
     for (int i = 0; i < module->target_count; i++) {
+        tray->target = (uint8_t)i;
         int outcome = deliver_to(win, tray, module->targets[i]);
         status = outcome ? outcome : status;
     }
