@@ -58,15 +58,6 @@ static bool hears_all(const struct ompi_sm_meeting *meeting)
     return meeting->heard_end - meeting->heard_first == meeting->call->team->size;
 }
 
-static void prefetch_to_write(const void *line)
-{
-#ifdef __x86_64__
-    __asm__("prefetchw %0" : : "m"(*(const char *)line)); /* which the compiler would not assume */
-#else
-    __builtin_prefetch(line, 1);
-#endif
-}
-
 /* Nothing follows the first round until the ranks have compared their sizes in it. */
 static bool can_post(const struct ompi_sm_meeting *meeting)
 {
@@ -87,7 +78,8 @@ static bool post_next(struct ompi_sm_meeting *meeting)
     atomic_store_explicit(&note->round, place->posted, memory_order_release);
     ompi_sm_announce(place);
     if (!hears_all(meeting))
-        prefetch_to_write(ompi_sm_note(place, place->posted + FORESIGHT, place->team->rank));
+        opal_prefetch_to_write(ompi_sm_note(place, place->posted + FORESIGHT, place->team->rank),
+                               sizeof *note);
     if (meeting->method.meanwhile)
         meeting->method.meanwhile(meeting, meeting->posted);
     meeting->posted++;

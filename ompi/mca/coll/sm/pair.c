@@ -45,46 +45,43 @@ static const struct ompi_sm_token *await_token(struct ompi_sm_place *place, bool
     return other;
 }
 
-/* The usual case, which needs only a load and a store. */
-static bool is_word(const struct ompi_cursor *data)
-{
-    return !data->type && ompi_cursor_left(data) == sizeof(uint64_t);
-}
-
 /* A token may be written again once the other rank has posted in the turn after it. */
 static void post_token(struct ompi_sm_place *place, const struct ompi_coll_call *call, bool gives)
 {
     if (place->ahead)
         await_token(place, false);
     struct ompi_sm_token *own = token(place, ++place->turn, call->team->rank);
-    place->stamp = (uint64_t)ompi_sm_purpose(call) << 32 | place->turn << SIZE_BITS | call->bytes;
-    if (gives && is_word(&call->send.first)) {
-        memcpy(own->data, ompi_coll_input(call), sizeof own->data);
-    } else if (gives) {
-        struct ompi_cursor data = call->send.first;
-        ompi_cursor_pack(&data, own->data, call->bytes);
-    }
+    struct ompi_cursor data = ompi_coll_block(&call->send, !call->team->rank);
+    size_t size = gives ? OPAL_MIN(ompi_cursor_left(&data), call->bytes) : 0;
+    place->stamp = (uint64_t)ompi_sm_purpose(call) << 32 | place->turn << SIZE_BITS | size;
+    ompi_coll_move(ompi_cursor_of_bytes(own->data, size), data, size);
     atomic_store_explicit(&own->stamp, place->stamp, memory_order_release);
     ompi_peer_wake(place->neighbour);
     place->ahead = true;
 }
 
+static bool reduces(const struct ompi_coll_call *call)
+{
+    return call->kind == OMPI_COLL_REDUCE || call->kind == OMPI_COLL_ALLREDUCE ||
+           call->kind == OMPI_COLL_REDUCE_SCATTER;
+}
+
 static void take_token(const struct ompi_coll_call *call, const struct ompi_sm_token *other)
 {
+    const struct ompi_reducer *reducer = &call->schedule->reducer;
     int rank = call->team->rank, status = MPI_SUCCESS;
-    size_t bytes = atomic_load_explicit(&other->stamp, memory_order_relaxed) & SIZE_MASK;
-    if (bytes != call->bytes) {
-        ompi_coll_fail_size(call->schedule, ompi_coll_member(call->team, !rank), bytes,
-                            call->bytes);
-    } else if (call->kind == OMPI_COLL_BCAST && is_word(&call->recv.first)) {
-        memcpy(ompi_coll_output(call), other->data, sizeof other->data);
-    } else if (call->kind == OMPI_COLL_BCAST) {
-        struct ompi_cursor data = call->recv.first;
-        ompi_cursor_unpack(&data, other->data, bytes);
-    } else if (bytes) {
-        const char *own = ompi_coll_input(call);
-        status = ompi_reducer_apply_packed(&call->schedule->reducer, rank ? other->data : own,
-                                           rank ? own : other->data, ompi_coll_output(call), bytes);
+    struct ompi_cursor data = ompi_coll_block(&call->recv, !rank);
+    size_t size = atomic_load_explicit(&other->stamp, memory_order_relaxed) & SIZE_MASK;
+    size_t room = ompi_cursor_left(&data);
+    if (size > room || (size < room && call->schedule->exact)) {
+        ompi_coll_fail_size(call->schedule, ompi_coll_member(call->team, !rank), size, room);
+    } else if (!reduces(call)) {
+        ompi_coll_move(data, ompi_cursor_of_bytes(other->data, size), size);
+    } else {
+        struct ompi_cursor operand = ompi_coll_block(&call->send, rank);
+        const char *own = ompi_cursor_run(&operand);
+        status = ompi_reducer_apply_packed(reducer, rank ? other->data : own,
+                                           rank ? own : other->data, ompi_coll_output(call), size);
     }
     if (status)
         ompi_coll_fail(call->schedule, status);
@@ -93,17 +90,21 @@ static void take_token(const struct ompi_coll_call *call, const struct ompi_sm_t
 /* Returns false if the other rank is in a meeting instead. */
 static bool swap_tokens(struct ompi_sm_place *place, const struct ompi_coll_call *call)
 {
-    bool root = call->team->rank == call->root, bcast = call->kind == OMPI_COLL_BCAST;
+    int rank = call->team->rank;
+    bool root = rank == call->root, bcast = call->kind == OMPI_COLL_BCAST;
     ompi_coll_catch_up(call);
     post_token(place, call, !bcast || root);
     if (bcast ? root : call->kind == OMPI_COLL_REDUCE && !root)
         return true;
+    if (call->kind == OMPI_COLL_ALLGATHER || call->kind == OMPI_COLL_ALLTOALL)
+        ompi_coll_copy(call, ompi_coll_block(&call->recv, rank),
+                       ompi_coll_block(&call->send, rank));
 
     const struct ompi_sm_token *other = await_token(place, true);
-    if (other)
-        take_token(call, other);
-    else
+    if (!other)
         place->turn--;
+    else if (call->bytes)
+        take_token(call, other);
     return other != NULL;
 }
 
@@ -112,9 +113,18 @@ static bool swap_tokens(struct ompi_sm_place *place, const struct ompi_coll_call
  */
 void ompi_sm_pair(const struct ompi_coll_call *call)
 {
+    static void (*const meetings[OMPI_COLL_KINDS])(const struct ompi_coll_call *call) = {
+        [OMPI_COLL_BCAST] = ompi_sm_bcast,
+        [OMPI_COLL_ALLGATHER] = ompi_sm_allgather,
+        [OMPI_COLL_ALLTOALL] = ompi_sm_alltoall,
+        [OMPI_COLL_REDUCE] = ompi_sm_reduce_whole,
+        [OMPI_COLL_ALLREDUCE] = ompi_sm_reduce_whole,
+        [OMPI_COLL_REDUCE_SCATTER] = ompi_sm_reduce_scatter,
+        [OMPI_COLL_BARRIER] = ompi_sm_barrier,
+    };
     enum { LONG_RUN = 16 };
     struct ompi_sm_place *place = ompi_sm_place_of(call);
     ompi_sm_note_flow(place, call);
     if (call->number - place->flow_start >= LONG_RUN || !swap_tokens(place, call))
-        (call->kind == OMPI_COLL_BCAST ? ompi_sm_bcast : ompi_sm_reduce_whole)(call);
+        meetings[call->kind](call);
 }

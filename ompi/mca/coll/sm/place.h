@@ -80,8 +80,7 @@ struct ompi_sm_place {
 /* A team's places. Blocking and nonblocking calls have one each, as they are ordered apart. */
 struct ompi_sm_house {
     struct opal_shm memory;
-    uint64_t
-        first_nonblocking; /* some rank had started each earlier one before there was a house */
+    uint64_t first_nonblocking; /* some rank had started the earlier ones without the house */
     struct ompi_sm_place places[2];
 };
 

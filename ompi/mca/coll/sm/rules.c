@@ -77,12 +77,17 @@ static const struct ompi_coll_rule bcast_rules[] = {
     {0},
 };
 
-static const struct ompi_coll_rule allgather_rules[] = {{"meet", ompi_sm_allgather}, {0}};
+static const struct ompi_coll_rule allgather_rules[] = {
+    {"pair", ompi_sm_pair, PAIR},
+    {"meet", ompi_sm_allgather},
+    {0},
+};
 
 /* Long blocks would be cut into many pieces. Messages carry them whole, which is faster while the
  * transport has a lane for each pair of ranks.
  */
 static const struct ompi_coll_rule alltoall_rules[] = {
+    {"pair", ompi_sm_pair, PAIR},
     {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS | OMPI_COLL_IN_PLACE},
     {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .max_bytes = 32 * KIB},
     {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .max_ranks = 4},
@@ -110,6 +115,7 @@ static const struct ompi_coll_rule allreduce_rules[] = {
 };
 
 static const struct ompi_coll_rule reduce_scatter_rules[] = {
+    {"pair", ompi_sm_pair, PAIR},
     {"meet", ompi_sm_reduce_scatter, OMPI_COLL_SMALL_UNIT | OMPI_COLL_FEW_RANKS},
     {0},
 };
