@@ -101,7 +101,7 @@ static int combine(pid_t pid, struct errand *errand)
 /* Each errand leads to the next, so the processor would fetch their lines one by one. But lines
  * that will take results are better left until they are written.
  */
-static void read_ahead(const struct tray *tray)
+static OPAL_ALWAYS_INLINE void read_ahead(const struct tray *tray)
 {
     enum { FARTHEST = 8 << 10 };
     if (((const struct errand *)tray->errands)->fetches)
