@@ -31,6 +31,11 @@ void ompi_port_name_print(const struct ompi_port_name *name, char text[MPI_MAX_P
         end += sprintf(end, "%s%s", i ? "," : "", opal_net_print(name->addresses.items[i]).text);
 }
 
+static bool read_address(const char *text, struct opal_net_address *address)
+{
+    return !opal_net_parse(text, address) && (address->port[0] || address->port[1]);
+}
+
 int ompi_port_name_parse(const char *text, struct ompi_port_name *name)
 {
     char list[MPI_MAX_PORT_NAME] = "", *rest;
@@ -40,7 +45,7 @@ int ompi_port_name_parse(const char *text, struct ompi_port_name *name)
     struct opal_net_addresses *addresses = &name->addresses;
     for (char *item = strtok_r(list, ",", &rest); valid && item; item = strtok_r(NULL, ",", &rest))
         valid = addresses->count < OPAL_NET_MAX_ADDRESSES &&
-                !opal_net_parse(item, &addresses->items[addresses->count++]);
+                read_address(item, &addresses->items[addresses->count++]);
     return valid ? OPAL_OK
                  : opal_fail(MPI_ERR_PORT, "\"%.40s\" is not a name from MPI_Open_port", text);
 }

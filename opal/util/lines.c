@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The part of text.h that reads files and splits lines. */
+#include "opal/util/memory.h"
 #include "opal/util/strv.h"
 #include "opal/util/text.h"
 
@@ -12,7 +13,7 @@
 #define UTF8_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-enum { LINE_LIMIT = 1 << 20, FILE_LIMIT_MIB = 256 };
+enum { USUAL_LINE = 128, LINE_LIMIT = 1 << 20, FILE_LIMIT_MIB = 256 };
 
 static bool is_blank(char c)
 {
@@ -36,19 +37,25 @@ static int refuse_binary(const char *start, size_t length)
                      marked ? "in UTF-16 or UTF-32" : "binary or in UTF-16");
 }
 
-/* A line ends with LF, CRLF or CR. */
-static int read_line(FILE *file, char *line)
+/* A line ends with LF, CRLF or CR. *line has room for *room bytes, and grows. */
+static int read_line(FILE *file, char **line, size_t *room)
 {
     size_t length = 0;
     int c;
     while ((c = getc_unlocked(file)) != EOF && c != '\n' && c != '\r') {
         if (c == '\0')
-            return refuse_binary(line, length);
+            return refuse_binary(*line, length);
         if (length == LINE_LIMIT)
             return opal_fail(OPAL_ERR_BAD_INPUT, "the line is longer than %d bytes", LINE_LIMIT);
-        line[length++] = (char)c;
+        if (length + 1 == *room) {
+            char *longer = opal_reallocate(*line, *room *= 2);
+            if (!longer)
+                return OPAL_ERR_NO_MEMORY;
+            *line = longer;
+        }
+        (*line)[length++] = (char)c;
     }
-    line[length] = '\0';
+    (*line)[length] = '\0';
     if (c == '\r' && (c = getc_unlocked(file)) != '\n')
         ungetc(c, file);
     return ferror(file) ? opal_fail_errno("cannot read") : OPAL_OK;
@@ -99,10 +106,11 @@ static int check_size(const char *path, size_t size)
 /* The size is counted as well, since a pipe does not tell it. */
 static int visit_lines(FILE *file, const char *path, int (*visit)(char *line, void *arg), void *arg)
 {
-    char *buffer = malloc(LINE_LIMIT + 1);
+    size_t room = USUAL_LINE;
+    char *buffer = malloc(room);
     int status = buffer ? OPAL_OK : opal_fail_memory();
     for (size_t number = 1, size = 0; !status && !feof(file); number++) {
-        if (!(status = read_line(file, buffer))) {
+        if (!(status = read_line(file, &buffer, &room))) {
             size += strlen(buffer) + !feof(file);
             char *line = clean(buffer);
             status = *line ? visit(line, arg) : OPAL_OK;

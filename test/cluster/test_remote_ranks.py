@@ -267,6 +267,8 @@ def test_remote_ranks_stop_and_go_on_with_mpirun(cluster):
         cluster.kill(mpirun, number)
         wait_until(lambda: states() == [state] * 2)
     cluster.kill(mpirun, signal.SIGTERM)
+    # nsenter stops itself if it sees its child stopped, which it may do at any time until now.
+    wait_until(lambda: job.send_signal(signal.SIGCONT) or job.poll() is not None)
     finish(job, None)
 
 

@@ -78,6 +78,7 @@ def test_tls_without_the_key_is_refused(job):
         context.wrap_socket(link)
 
 
+@pytest.mark.unsanitized("measures memory")
 def test_silent_callers_get_a_bounded_number_of_places(job):
     before = job.kilobytes()
     with contextlib.ExitStack() as stack:

@@ -68,7 +68,7 @@ void ompi_stream_deliver(struct ompi_stream_reader *reader, struct ompi_peer *fr
 static void fuzz(char *input, size_t size)
 {
     static struct buffer buffers[MOST_FRAMES];
-    static struct ompi_peer peer;
+    static struct ompi_peer peer = {.incoming.base = ""};
     the_link = (struct link){.peer = &peer};
     ofi = (struct ofi){.secret = 1};
     if (setjmp(refused))

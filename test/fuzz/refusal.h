@@ -2,6 +2,7 @@
 /* A rank ends its job over a malformed packet. Here that only ends the try. */
 #pragma once
 
+#include "ompi/mca/btl/btl.h"
 #include "test/fuzz/fuzz.h"
 
 #include <setjmp.h>
@@ -10,7 +11,7 @@ static jmp_buf refused;
 
 #define ompi_btl_fatal refuse
 
-_Noreturn void refuse(int status)
+_Noreturn static void refuse(int status)
 {
     REQUIRE(explained(status));
     longjmp(refused, 1);

@@ -34,13 +34,19 @@ static void visit(const struct window *window, int target)
     free(out);
 }
 
+/* To look without calling MPI is a race, and the point of the test. */
+__attribute__((no_sanitize("thread"))) static int visitors(const struct window *window)
+{
+    return *(volatile int *)window->memory;
+}
+
 static void serve_without_calls(struct window *window)
 {
     int target = ranks - 1;
     if (rank != target)
         visit(window, target);
     else
-        while (*(volatile int *)window->memory < ranks - 1)
+        while (visitors(window) < ranks - 1)
             continue;
 }
 

@@ -96,6 +96,20 @@ int orte_machine_pack(struct orte_machine *machine, struct opal_dss *dss)
     return status;
 }
 
+static int read_cpus(const char *list, hwloc_bitmap_t cpus)
+{
+    enum { CPU_LIMIT = 1 << 16 };
+    struct orte_range range;
+
+    do {
+        if (!orte_ranges_next(&list, &range) || range.last >= CPU_LIMIT)
+            return opal_fail(OPAL_ERR_BAD_MESSAGE, "a node's description has a bad list of CPUs");
+        if (hwloc_bitmap_set_range(cpus, range.first, (int)range.last))
+            return opal_fail_memory();
+    } while (*list);
+    return OPAL_OK;
+}
+
 static int read_parts(char *line, struct orte_part **result)
 {
     size_t count = 0;
@@ -105,14 +119,12 @@ static int read_parts(char *line, struct orte_part **result)
     for (const char *blank = line; (blank = strchr(blank, ' ')); blank++)
         count++;
     struct orte_part *parts = *result = calloc(count + 1, sizeof *parts);
-    for (size_t i = 0; parts && i < count; i++) {
-        if (!(parts[i].cpuset = hwloc_bitmap_alloc()))
-            return opal_fail_memory();
-        if (hwloc_bitmap_list_sscanf(parts[i].cpuset, strsep(&line, " ")) ||
-            hwloc_bitmap_weight(parts[i].cpuset) <= 0)
-            return opal_fail(OPAL_ERR_BAD_MESSAGE, "a node's description has a bad list of CPUs");
-    }
-    return parts ? OPAL_OK : opal_fail_memory();
+    int status = parts ? OPAL_OK : opal_fail_memory();
+    for (size_t i = 0; !status && i < count; i++)
+        status = (parts[i].cpuset = hwloc_bitmap_alloc())
+                     ? read_cpus(strsep(&line, " "), parts[i].cpuset)
+                     : opal_fail_memory();
+    return status;
 }
 
 static void unload(struct orte_machine *machine)

@@ -75,7 +75,9 @@ static int add_cpu(struct binder *binder, const struct orte_part *object)
 static int list_cpus(struct binder *binder)
 {
     const struct orte_machine *machine = binder->bindings->machine;
-    size_t most = (size_t)hwloc_bitmap_weight(binder->usable);
+    size_t most = orte_machine_count(machine, binder->cpu_kind, binder->usable) +
+                  orte_machine_count(machine, binder->target_kind, binder->usable) +
+                  orte_machine_count(machine, binder->group_kind, binder->usable) + 1;
     int status = OPAL_OK;
 
     if (!(binder->cpus = calloc(most, sizeof *binder->cpus)) ||
@@ -86,6 +88,8 @@ static int list_cpus(struct binder *binder)
     for (const struct orte_part *cpu = NULL;
          !status && (cpu = orte_machine_next(machine, binder->cpu_kind, binder->usable, cpu));)
         status = add_cpu(binder, cpu);
+    if (!status && !binder->cpu_count)
+        return opal_fail(OPAL_ERR_UNSUPPORTED, "it has no %s", orte_object_name(binder->cpu_kind));
     return status;
 }
 
@@ -175,7 +179,7 @@ static int place_by_policy(struct binder *binder)
             pattern ? i / policy->per_object % binder->domain_count : next_domain(binder, turn);
         if (!policy->overload_allowed && count_below(binder, domain, OWN_LOAD) < binder->width)
             return overloaded(binder, domain);
-        for (uint32_t k = 0; !status && k < binder->width; k++)
+        for (uint32_t k = 0; !status && k < OPAL_MIN(binder->width, binder->cpu_count); k++)
             status = give(binder, least_loaded(binder, domain), &binder->places[i]);
         turn = domain + 1;
     }
@@ -276,13 +280,14 @@ static int bind_in_order(struct binder *binder)
     const struct orte_policy *policy = binder->policy;
     struct orte_bindings *bindings = binder->bindings;
     uint32_t width = OPAL_MAX(policy->cpus_per_rank, 1);
+    bool wraps = policy->overload_allowed && width <= (uint32_t)hwloc_bitmap_weight(binder->usable);
     struct orte_range range = {1, 0};
     const char *list = policy->cpu_list;
     int status = OPAL_OK;
 
     for (uint64_t i = 0; !status && i < (uint64_t)bindings->count * width; i++, range.first++) {
         hwloc_bitmap_t *cpus = &bindings->cpus[i / width];
-        if (range.first > range.last && !*list && policy->overload_allowed)
+        if (range.first > range.last && !*list && wraps)
             list = policy->cpu_list;
         if (range.first > range.last && !orte_ranges_next(&list, &range))
             return opal_fail(OPAL_ERR_UNSUPPORTED, "the list of CPUs %s is too short for %u ranks",
