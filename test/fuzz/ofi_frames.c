@@ -22,7 +22,7 @@ void ofi_give_up(const struct link *link, const char *why)
     refuse(opal_fail(OPAL_ERR_UNREACHABLE, "%s", why));
 }
 
-const char *fi_strerror(int error)
+const char *fi_strerror(int errnum)
 {
     return "";
 }

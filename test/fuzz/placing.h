@@ -11,8 +11,8 @@
 
 enum { MOST_RANKS_DRAWN = 64 };
 
-int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
-                struct addrinfo **result)
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *req,
+                struct addrinfo **pai)
 {
     return EAI_NONAME;
 }

@@ -7,10 +7,10 @@
 static const char *unread;
 static size_t left, step;
 
-ssize_t recv(int fd, void *bytes, size_t room, int flags)
+ssize_t recv(int fd, void *buf, size_t n, int flags)
 {
-    size_t size = OPAL_MIN(OPAL_MIN(room, step), left);
-    memcpy(bytes, unread, size);
+    size_t size = OPAL_MIN(OPAL_MIN(n, step), left);
+    memcpy(buf, unread, size);
     unread += size;
     left -= size;
     return (ssize_t)size;
