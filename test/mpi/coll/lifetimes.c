@@ -129,6 +129,25 @@ static void more_communicators_than_places(void)
     MPI_Comm_free(&comms[COMMS - 1]);
 }
 
+static void keep_left(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    for (int i = 0; i < *count; i++)
+        if (((int *)in)[i])
+            ((int *)inout)[i] = ((int *)in)[i];
+}
+
+/* On nodes whose ranks interleave, the way of a sum does not suit an operation that keeps order. */
+static void like_calls_with_unlike_operations(MPI_Comm comm)
+{
+    MPI_Op first_nonzero;
+    MPI_Op_create(keep_left, 0, &first_nonzero);
+    int sum, first;
+    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, comm);
+    MPI_Allreduce(&rank, &first, 1, MPI_INT, first_nonzero, comm);
+    CHECK(sum == size * (size - 1) / 2 && first == 1);
+    MPI_Op_free(&first_nonzero);
+}
+
 static void add_ends(void *in, void *inout, int *count, MPI_Datatype *type)
 {
     for (int i = 0; i < 3 * *count; i += i % 3 ? 1 : 2)
@@ -164,6 +183,7 @@ int main(int argc, char **argv)
     for (int count = 1; count <= 10000; count *= 100)
         senders_run_ahead(comm, count);
     many_under_way(comm);
+    like_calls_with_unlike_operations(comm);
     messages_flow_meanwhile(comm);
     MPI_Comm_free(&comm);
     forms_in_different_orders();

@@ -22,6 +22,7 @@ enum ompi_coll_trait {
     OMPI_COLL_ONE_WORD = 1 << 8,   /* 8 bytes at most */
     OMPI_COLL_SMALL_UNIT = 1 << 9, /* it reduces elements of OMPI_COLL_UNIT_LIMIT bytes at most */
     OMPI_COLL_IN_PLACE = 1 << 10,
+    OMPI_COLL_COMMUTATIVE = 1 << 11, /* or it has no operation */
 };
 
 enum { OMPI_COLL_UNIT_LIMIT = 128, OMPI_COLL_RANK_LIMIT = 256 };
@@ -46,7 +47,7 @@ struct ompi_coll_component {
 
     /* Optional: whether its rules can serve the call, which all ranks must answer alike. *kept
      * starts as NULL and lasts with the team. In a blocking call, it may communicate. Once it has
-     * said yes, it need not be asked again for that team and form.
+     * said yes, it need not be asked again for that team and those traits.
      */
     bool (*serves)(const struct ompi_coll_call *call, void **kept);
     void (*release)(void *kept);

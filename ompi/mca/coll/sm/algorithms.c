@@ -80,10 +80,10 @@ void ompi_sm_bcast(const struct ompi_coll_call *call)
 static void copy_own_piece(struct ompi_sm_meeting *meeting, size_t index)
 {
     const struct ompi_coll_call *call = meeting->call;
-    if (call->in_place)
-        return;
     struct ompi_cursor from = ompi_coll_block(&call->send, call->team->rank);
     struct ompi_cursor to = ompi_coll_block(&call->recv, call->team->rank);
+    if (ompi_coll_same_start(from, to))
+        return;
     if (index == 0 && ompi_cursor_left(&from) > ompi_cursor_left(&to))
         ompi_coll_fail_size(call->schedule, call->team->comm->rank, ompi_cursor_left(&from),
                             ompi_cursor_left(&to));
@@ -102,6 +102,50 @@ static void get_block_from_each(struct ompi_sm_meeting *meeting, size_t index)
                        call->kind == OMPI_COLL_ALLTOALL
                            ? ompi_sm_post_for(meeting, index, rank, own)
                            : ompi_sm_post_of(meeting, index, rank));
+}
+
+void ompi_sm_gather(const struct ompi_coll_call *call)
+{
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1, OMPI_SM_ONE_WAY);
+    if (!meeting)
+        return;
+    if (call->team->rank == call->root) {
+        meeting->method = (struct ompi_sm_method){NULL, get_block_from_each, copy_own_piece};
+    } else {
+        meeting->method.put = put_own_block;
+        if (meeting->rounds == 1)
+            hear(meeting, 0, 0);
+    }
+    ompi_sm_meet(meeting);
+}
+
+/* Only the root of a scatter has data, so it uses the slots of its readers. */
+static void put_block_at_each(struct ompi_sm_meeting *meeting, size_t index)
+{
+    const struct ompi_coll_call *call = meeting->call;
+    for (int rank = 0; rank < call->team->size; rank++)
+        if (rank != call->root)
+            write_piece(meeting, ompi_sm_piece(meeting, ompi_coll_block(&call->send, rank), index),
+                        ompi_sm_post_of(meeting, index, rank));
+}
+
+static void get_from_own_slot(struct ompi_sm_meeting *meeting, size_t index)
+{
+    read_piece(ompi_sm_piece(meeting, meeting->call->recv.first, index),
+               ompi_sm_post_of(meeting, index, meeting->call->team->rank));
+}
+
+void ompi_sm_scatter(const struct ompi_coll_call *call)
+{
+    struct ompi_sm_meeting *meeting = ompi_sm_prepare(call, call->bytes, 1, OMPI_SM_ONE_WAY);
+    if (!meeting)
+        return;
+    hear(meeting, call->root, call->root + 1);
+    if (call->team->rank == call->root)
+        meeting->method = (struct ompi_sm_method){put_block_at_each, NULL, copy_own_piece};
+    else
+        meeting->method.get = get_from_own_slot;
+    ompi_sm_meet(meeting);
 }
 
 void ompi_sm_allgather(const struct ompi_coll_call *call)

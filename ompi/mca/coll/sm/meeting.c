@@ -131,8 +131,13 @@ static bool have_arrived(struct ompi_sm_meeting *meeting)
     return rank < meeting->heard_first;
 }
 
-/* Ranks that disagree on the size must still agree on the number of rounds. A broadcast goes by the
- * root's size. Other meetings end here, which those with more rounds notice as they hear all ranks.
+static bool is_from_root(const struct ompi_sm_meeting *meeting)
+{
+    return meeting->call->kind == OMPI_COLL_BCAST || meeting->call->kind == OMPI_COLL_SCATTER;
+}
+
+/* Ranks that disagree on the size must still agree on the number of rounds. Data from a root goes
+ * by its size. Other meetings end here, which those with more rounds notice as they hear all ranks.
  */
 static bool compare_sizes(struct ompi_sm_meeting *meeting)
 {
@@ -145,7 +150,7 @@ static bool compare_sizes(struct ompi_sm_meeting *meeting)
         if (OPAL_LIKELY(bytes == call->bytes))
             continue;
         ompi_coll_fail_size(call->schedule, ompi_coll_member(call->team, rank), bytes, call->bytes);
-        if (call->kind != OMPI_COLL_BCAST) {
+        if (!is_from_root(meeting)) {
             meeting->rounds = 1;
             return false;
         }
@@ -190,10 +195,10 @@ static bool proceed(struct ompi_sm_meeting *meeting)
     return moved;
 }
 
-/* Whether the next meeting can be numbered. A broadcast may yet learn that it is longer. */
+/* Whether the next meeting can be numbered. Data from a root may yet prove longer. */
 static bool has_posted_all(const struct ompi_sm_meeting *meeting)
 {
-    return meeting->posted == 1 && meeting->rounds == 1 && meeting->call->kind != OMPI_COLL_BCAST;
+    return meeting->posted == 1 && meeting->rounds == 1 && !is_from_root(meeting);
 }
 
 /* Post for the meetings behind one that waits, so that short ones do not each cost a wait. */

@@ -83,6 +83,8 @@ static OPAL_ALWAYS_INLINE struct ompi_cursor ompi_sm_piece(const struct ompi_sm_
 void ompi_sm_pair(const struct ompi_coll_call *call);
 void ompi_sm_barrier(const struct ompi_coll_call *call);
 void ompi_sm_bcast(const struct ompi_coll_call *call);
+void ompi_sm_gather(const struct ompi_coll_call *call);
+void ompi_sm_scatter(const struct ompi_coll_call *call);
 void ompi_sm_allgather(const struct ompi_coll_call *call);
 void ompi_sm_alltoall(const struct ompi_coll_call *call);
 void ompi_sm_reduce_whole(const struct ompi_coll_call *call);

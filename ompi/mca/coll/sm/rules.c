@@ -8,6 +8,7 @@
 
 enum {
     KIB = 1024,
+    MANY_RANKS = 14, /* more than btl/sm has lanes for */
     WASTE_LIMIT = 4,
     PAIR = OMPI_COLL_BLOCKING | OMPI_COLL_TWO_RANKS | OMPI_COLL_ONE_WORD,
     RETRY_INTERVAL = 1021, /* a prime, so that no loop of calls always steps over it */
@@ -77,6 +78,19 @@ static const struct ompi_coll_rule bcast_rules[] = {
     {0},
 };
 
+/* Messages serve these as well among a few ranks. Among many, they cost a connection and buffers
+ * for each pair that they join.
+ */
+static const struct ompi_coll_rule gather_rules[] = {
+    {"meet", ompi_sm_gather, .min_ranks = MANY_RANKS},
+    {0},
+};
+
+static const struct ompi_coll_rule scatter_rules[] = {
+    {"meet", ompi_sm_scatter, .min_ranks = MANY_RANKS},
+    {0},
+};
+
 static const struct ompi_coll_rule allgather_rules[] = {
     {"pair", ompi_sm_pair, PAIR},
     {"meet", ompi_sm_allgather},
@@ -91,7 +105,7 @@ static const struct ompi_coll_rule alltoall_rules[] = {
     {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS | OMPI_COLL_IN_PLACE},
     {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .max_bytes = 32 * KIB},
     {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .max_ranks = 4},
-    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .min_ranks = 14},
+    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .min_ranks = MANY_RANKS},
     {0},
 };
 
@@ -141,6 +155,8 @@ const struct ompi_coll_component mca_coll_sm_component = {
         {
             [OMPI_COLL_BARRIER] = barrier_rules,
             [OMPI_COLL_BCAST] = bcast_rules,
+            [OMPI_COLL_GATHER] = gather_rules,
+            [OMPI_COLL_SCATTER] = scatter_rules,
             [OMPI_COLL_ALLGATHER] = allgather_rules,
             [OMPI_COLL_ALLTOALL] = alltoall_rules,
             [OMPI_COLL_REDUCE] = reduce_rules,
