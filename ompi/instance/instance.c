@@ -234,6 +234,11 @@ int ompi_finalized(int *flag)
     return MPI_SUCCESS;
 }
 
+bool ompi_instance_has_threads(void)
+{
+    return highest_thread_level == MPI_THREAD_MULTIPLE;
+}
+
 int ompi_query_thread(int *provided)
 {
     *provided = world == WORLD_OPEN ? world_thread_level : highest_thread_level;

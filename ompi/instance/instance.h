@@ -28,6 +28,9 @@ void ompi_instance_close(void);
  */
 OPAL_MUST_CHECK int ompi_instance_meet_peers(void);
 
+/* Whether the world or any session has been granted MPI_THREAD_MULTIPLE. */
+bool ompi_instance_has_threads(void);
+
 /* A thread level's name, such as "MPI_THREAD_SINGLE", and back. Unknown names give -1. */
 const char *ompi_thread_level_name(int level);
 int ompi_thread_level_named(const char *name);

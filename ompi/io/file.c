@@ -142,17 +142,29 @@ static int check_amode(int mode)
     return OPAL_OK;
 }
 
-static bool is_local(int fd)
+static bool is_local(const struct statfs *about)
 {
     static const unsigned long kinds[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
                                           TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC};
-    struct statfs about;
-    if (fstatfs(fd, &about))
-        return false;
     for (size_t i = 0; i < OPAL_COUNT_OF(kinds); i++)
-        if ((unsigned long)about.f_type == kinds[i])
+        if ((unsigned long)about->f_type == kinds[i])
             return true;
     return false;
+}
+
+/* The cache of an NFS client widens a write to whole pages, and so would undo what another node has
+ * written there. Direct access to NFS is exact, at any alignment.
+ */
+static int adapt_to_file_system(struct ompi_file *file)
+{
+    struct statfs about;
+    if (fstatfs(file->fd, &about))
+        return ompi_file_fail("find the file system of", file->name);
+    file->local = is_local(&about);
+    if (about.f_type == NFS_SUPER_MAGIC && ompi_rte.node_count > 1 &&
+        !(file->mode & MPI_MODE_RDONLY) && fcntl(file->fd, F_SETFL, O_DIRECT))
+        return ompi_file_fail("bypass the NFS cache for", file->name);
+    return OPAL_OK;
 }
 
 /* The program may change its directory before it closes the file. */
@@ -183,7 +195,9 @@ static int open_descriptor(struct ompi_file *file, bool first)
         return ompi_file_fail("open", file->name);
     if (S_ISDIR(about.st_mode))
         return opal_fail(MPI_ERR_BAD_FILE, "%s is a directory", file->name);
-    file->local = S_ISREG(about.st_mode) && is_local(file->fd);
+    int status = S_ISREG(about.st_mode) ? adapt_to_file_system(file) : OPAL_OK;
+    if (status)
+        return status;
     file->position = mode & MPI_MODE_APPEND ? about.st_size : 0;
     return first && mode & MPI_MODE_DELETE_ON_CLOSE ? keep_absolute_path(file, path) : OPAL_OK;
 }
@@ -292,12 +306,14 @@ int ompi_file_close(MPI_File *handle)
     return status;
 }
 
+/* This makes a network file system ask its server, and drop what it has cached of a changed file.
+ */
 int ompi_file_get_size(const struct ompi_file *file, MPI_Offset *size)
 {
-    struct stat about;
-    if (fstat(file->fd, &about))
+    struct statx about;
+    if (statx(file->fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE | STATX_MTIME, &about))
         return ompi_file_fail("get the size of", file->name);
-    *size = about.st_size;
+    *size = (MPI_Offset)about.stx_size;
     return OPAL_OK;
 }
 
@@ -320,7 +336,8 @@ int ompi_file_sync(struct ompi_file *file)
     bool failed = !(file->mode & MPI_MODE_RDONLY) && fdatasync(file->fd) && errno != EINVAL;
     int status = failed ? ompi_file_fail("write", file->name) : OPAL_OK;
     ompi_lock_resume(depth);
-    return ompi_file_agree(file->comm, status);
+    status = ompi_file_agree(file->comm, status);
+    return status ? status : ompi_file_get_size(file, &(MPI_Offset){0}); /* to see others' data */
 }
 
 int ompi_file_set_atomicity(struct ompi_file *file, int atomic)

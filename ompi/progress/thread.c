@@ -87,7 +87,6 @@ static void take_over(const struct thread *thread)
 static void *run(void *subject)
 {
     struct thread *thread = subject;
-    pthread_setname_np(pthread_self(), "starling-serve"); /* see ompi/hang/excuse.c */
     for (uint64_t pause = SHORTEST_PAUSE; !thread->stopping;) {
         park_unless_held(thread);
         unsigned before = turns();

@@ -247,11 +247,9 @@ static inline void await_asked_lock(void)
  */
 static void await_lock_or_defer(struct ompi_win *win, int rank)
 {
-    int threading;
-    ompi_query_thread(&threading);
     asked.win = win;
     asked.rank = rank;
-    if (rank == win->rank || win->parts[rank].mapped || threading == MPI_THREAD_MULTIPLE)
+    if (rank == win->rank || win->parts[rank].mapped || ompi_instance_has_threads())
         await_asked_lock();
 }
 

@@ -78,6 +78,32 @@ static void locks_exclude_and_let_all_in(struct window *window)
     }
 }
 
+/* Even ranks write a pair in two steps, and odd ones read it. */
+static void lock_all_excludes_writers(struct window *window)
+{
+    MPI_Aint at = window->starts[1];
+    for (int round = 0; round < ROUNDS; round++) {
+        int pair[2] = {round * ranks + rank, round * ranks + rank};
+        if (rank % 2)
+            MPI_Win_lock_all(0, window->win);
+        else
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window->win);
+        for (MPI_Aint i = 0; i < 2; i++) {
+            if (rank % 2)
+                MPI_Get(&pair[i], 1, MPI_INT, 1, at + 4 * i, 1, MPI_INT, window->win);
+            else
+                MPI_Put(&pair[i], 1, MPI_INT, 1, at + 4 * i, 1, MPI_INT, window->win);
+            MPI_Win_flush(1, window->win);
+            MPI_Iprobe(0, 0, MPI_COMM_WORLD, &(int){0}, MPI_STATUS_IGNORE); /* lets others run */
+        }
+        if (rank % 2)
+            MPI_Win_unlock_all(window->win);
+        else
+            MPI_Win_unlock(1, window->win);
+        CHECK_EQ(pair[0], pair[1]);
+    }
+}
+
 int main(void)
 {
     int provided;
@@ -87,5 +113,6 @@ int main(void)
     for_each_flavor(no_sum_is_lost, ROW * sizeof(long));
     for_each_flavor(one_swap_wins, sizeof(long));
     for_each_flavor(locks_exclude_and_let_all_in, sizeof(long));
+    for_each_flavor(lock_all_excludes_writers, sizeof(long));
     MPI_Finalize();
 }

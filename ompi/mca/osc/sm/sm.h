@@ -31,8 +31,12 @@ struct desk {
     _Alignas(OPAL_CACHE_LINE) _Atomic int32_t visiting;
     _Atomic uint32_t waiting; /* how many of its threads wait for a lock */
 
-    /* Addresses in the rank's own process. */
+    /* The rank shares all the locks without being counted in them. */
+    _Alignas(OPAL_CACHE_LINE) atomic_bool shares_all;
+
+    /* What seldom changes. Addresses are in the rank's own process. */
     _Alignas(OPAL_CACHE_LINE) int32_t pid;
+    atomic_bool any_shared_all; /* at rank 0: some rank has ever set shares_all */
     uintptr_t base, probe;
     uintptr_t regions;
     size_t region_count;
