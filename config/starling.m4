@@ -22,7 +22,9 @@ AC_DEFUN([STARLING_RELATIVE], [
 dnl Keep libtool from writing absolute run paths, and so from linking again at install time.
 AC_DEFUN([STARLING_NO_ABSOLUTE_RPATH], [
     hardcode_libdir_flag_spec=
+    hardcode_libdir_flag_spec_FC=
     runpath_var=
     hardcode_into_libs=no
     hardcode_automatic=yes
+    hardcode_automatic_FC=yes
 ])

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Installing, moving an installation, being found by build systems, and the source archive."""
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -46,6 +47,12 @@ def test_a_moved_installation_builds_and_runs(moved, tmp_path):
     assert str(BUILD) not in run(moved / "bin/ompi_info", "--all", "--json").stdout
     assert "btl sm " in (moved / "lib/starling/components.manifest").read_text()
     assert not list(moved.rglob("*.la"))
+
+
+def test_no_run_path_names_the_prefix(moved):
+    headers = run("readelf", "-d", *moved.glob("bin/*"), *moved.glob("lib/**/*.so")).stdout
+    paths = ":".join(re.findall(r"Library r(?:un)?path: \[(.*)\]", headers)).split(":")
+    assert "$ORIGIN" in paths and f"/{STAGE.relative_to(BUILD / '.stage')}/lib" not in paths
 
 
 def test_pkg_config_finds_it(moved, tmp_path):
