@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 check-local: stage
-	STARLING_BUILD="$(abs_builddir)" CC="$(CC)" $(srcdir)/test/run $(CHECKED_TESTS)
+	STARLING_BUILD="$(abs_builddir)" $(srcdir)/test/run $(CHECKED_TESTS)
 
 # "make distcheck" is about the archive, so it runs only tests that depend on what was installed.
 AM_DISTCHECK_CONFIGURE_FLAGS = CHECKED_TESTS='test/unit/opal test/mpi/environment \
@@ -10,4 +10,3 @@ installcheck-local:
 	"$(bindir)/mpicc" $(srcdir)/contrib/examples/pi.c -o installed-pi
 	"$(bindir)/mpirun" -n 8 ./installed-pi | grep 'pi is about 3.14159'
 CLEANFILES += installed-pi
-	STARLING_BUILD="$(abs_builddir)" $(srcdir)/test/run
