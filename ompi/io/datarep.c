@@ -4,6 +4,7 @@
 #include "ompi/datatype/calls.h"
 #include "ompi/datatype/cursor.h"
 #include "ompi/datatype/external32.h"
+#include "ompi/progress/lock.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -69,7 +70,10 @@ static int lay_out_predefined(const struct ompi_datarep *datarep, const struct o
                               struct ompi_datatype **layout)
 {
     MPI_Aint size = type->external_size;
-    if (datarep->extent && (datarep->extent(type->handle, &size, datarep->state) || size <= 0))
+    bool failed =
+        datarep->extent && (datarep->extent(type->handle, &size, datarep->state) || size <= 0);
+    ompi_lock_catch_up();
+    if (failed)
         return opal_fail(MPI_ERR_CONVERSION, "the extent function of \"%s\" has failed for %s",
                          datarep->name, ompi_datatype_label(type));
     return ompi_datatype_construct(
@@ -136,6 +140,7 @@ static int call_converter(const struct ompi_datarep *datarep, bool write, void *
                                                                      datarep->state)
                    : ((MPI_Datarep_conversion_function *)function)(buffer, type, (int)items, packed,
                                                                    0, datarep->state);
+    ompi_lock_catch_up();
     return code ? opal_fail(MPI_ERR_CONVERSION, "the conversion function of \"%s\" returned %d",
                             datarep->name, code)
                 : OPAL_OK;
