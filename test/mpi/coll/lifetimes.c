@@ -55,9 +55,10 @@ static void many_under_way(MPI_Comm comm)
     static int *values[MANY], counts[MANY];
     static MPI_Request requests[MANY];
     for (int i = 0; i < MANY; i++) {
-        counts[i] = i % 499 == 498 ? 40000 : i % 200 > 190 ? 1000 : i % 200 > 100 ? 100 : 1;
+        counts[i] = i % 499 == 498 ? 210000 : i % 200 > 190 ? 1000 : i % 200 > 100 ? 100 : 1;
         values[i] = allocate(counts[i], sizeof(int));
-        values[i][0] = values[i][counts[i] - 1] = i + rank;
+        for (int j = 0; j < counts[i]; j++)
+            values[i][j] = i + j + rank;
         if (i % 300 == 299)
             MPI_Ibcast(values[i], counts[i], MPI_INT, size - 1, comm, &requests[i]);
         else
@@ -66,7 +67,8 @@ static void many_under_way(MPI_Comm comm)
     }
     MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE);
     for (int i = 0; i < MANY; i++) {
-        CHECK(values[i][0] == i + size - 1 && values[i][counts[i] - 1] == i + size - 1);
+        for (int j = 0; j < counts[i]; j++)
+            CHECK_EQ(values[i][j], i + j + size - 1);
         free(values[i]);
     }
 }

@@ -19,10 +19,9 @@ enum ompi_coll_trait {
     OMPI_COLL_BLOCKING = 1 << 5,
     OMPI_COLL_NOT_PERSISTENT = 1 << 6,
     OMPI_COLL_NOT_IN_PLACE = 1 << 7,
-    OMPI_COLL_ONE_WORD = 1 << 8,   /* 8 bytes at most */
-    OMPI_COLL_SMALL_UNIT = 1 << 9, /* it reduces elements of OMPI_COLL_UNIT_LIMIT bytes at most */
-    OMPI_COLL_IN_PLACE = 1 << 10,
-    OMPI_COLL_COMMUTATIVE = 1 << 11, /* or it has no operation */
+    OMPI_COLL_ONE_WORD = 1 << 8,     /* 8 bytes at most */
+    OMPI_COLL_SMALL_UNIT = 1 << 9,   /* it reduces elements of OMPI_COLL_UNIT_LIMIT bytes at most */
+    OMPI_COLL_COMMUTATIVE = 1 << 10, /* or it has no operation */
 };
 
 enum { OMPI_COLL_UNIT_LIMIT = 128, OMPI_COLL_RANK_LIMIT = 256 };

@@ -155,7 +155,7 @@ static unsigned traits_of(const struct ompi_coll_call *call)
            (team->size <= OMPI_COLL_RANK_LIMIT) * OMPI_COLL_FEW_RANKS |
            ompi_coll_is_blocking(call) * OMPI_COLL_BLOCKING |
            !call->schedule->persistent * OMPI_COLL_NOT_PERSISTENT |
-           (call->in_place ? OMPI_COLL_IN_PLACE : OMPI_COLL_NOT_IN_PLACE) |
+           !call->in_place * OMPI_COLL_NOT_IN_PLACE |
            (!reducer->op || reducer->op->commutative) * OMPI_COLL_COMMUTATIVE |
            (call->bytes <= sizeof(uint64_t)) * OMPI_COLL_ONE_WORD |
            (!reducer->op || reducer->unit <= OMPI_COLL_UNIT_LIMIT) * OMPI_COLL_SMALL_UNIT;

@@ -16,6 +16,7 @@ static bool divide(struct ompi_sm_meeting *meeting, size_t bytes, int pieces_per
                    size_t longest_post)
 {
     size_t count = (size_t)pieces_per_post;
+    longest_post = OPAL_MIN(longest_post, count * OMPI_SM_LONGEST_PIECE);
     meeting->piece = bytes;
     meeting->rounds = 1;
     if (bytes > longest_post || bytes * count > longest_post) {

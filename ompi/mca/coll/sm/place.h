@@ -20,7 +20,8 @@ enum {
      * Where all ranks both write and read, nobody is idle and long copies are fastest.
      */
     OMPI_SM_ONE_WAY = 32 * 1024,
-    OMPI_SM_ALL_WAYS = 128 * 1024,
+    OMPI_SM_ALL_WAYS = 384 * 1024,
+    OMPI_SM_LONGEST_PIECE = 128 * 1024, /* of one block, so that it is read from the cache */
     OMPI_SM_NOTE_DEPTH = 256,
     OMPI_SM_NOTE_LEAD = 64,
     OMPI_SM_TILE = 4096, /* bytes that are reduced at a time, so that they stay in the cache */

@@ -23,7 +23,7 @@ static const struct opal_param params[] = {
     OPAL_PARAM_INT(
         "coll_sm_places", &max_houses, "16", 0, INT_MAX,
         "Most communicators of one rank that have meeting places, which take 32 KiB a rank "
-        "each, and up to 1.2 MiB once long data passes through"),
+        "each, and up to 2.2 MiB once long data passes through"),
     {0},
 };
 
@@ -97,15 +97,9 @@ static const struct ompi_coll_rule allgather_rules[] = {
     {0},
 };
 
-/* Long blocks would be cut into many pieces. Messages carry them whole, which is faster while the
- * transport has a lane for each pair of ranks.
- */
 static const struct ompi_coll_rule alltoall_rules[] = {
     {"pair", ompi_sm_pair, PAIR},
-    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS | OMPI_COLL_IN_PLACE},
-    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .max_bytes = 32 * KIB},
-    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .max_ranks = 4},
-    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS, .min_ranks = MANY_RANKS},
+    {"meet", ompi_sm_alltoall, OMPI_COLL_FEW_RANKS},
     {0},
 };
 
