@@ -4,3 +4,4 @@ libstarling_ompi_la_SOURCES += %D%/calls.h %D%/communicator.c %D%/create.c %D%/i
 	%D%/identity.h %D%/inter.c %D%/join.c %D%/join.h \
 	%D%/properties.c %D%/resource.c %D%/split.c
 api_tables += %D%/communicator.api
+libstarling_ompi_la_SOURCES += %D%/locality.h

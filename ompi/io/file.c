@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "ompi/io/file.h"
 
+#include "ompi/communicator/locality.h"
 #include "ompi/instance/instance.h"
 #include "ompi/mca/coll/coll.h"
 #include "ompi/runtime/rte.h"
@@ -161,8 +162,10 @@ static int adapt_to_file_system(struct ompi_file *file)
     if (fstatfs(file->fd, &about))
         return ompi_file_fail("find the file system of", file->name);
     file->local = is_local(&about);
-    if (about.f_type == NFS_SUPER_MAGIC && ompi_rte.node_count > 1 &&
-        !(file->mode & MPI_MODE_RDONLY) && fcntl(file->fd, F_SETFL, O_DIRECT))
+    if (about.f_type != NFS_SUPER_MAGIC || file->mode & MPI_MODE_RDONLY ||
+        (ompi_rte.node_count == 1 && ompi_comm_is_on_this_node(file->comm)))
+        return OPAL_OK;
+    if (fcntl(file->fd, F_SETFL, O_DIRECT))
         return ompi_file_fail("bypass the NFS cache for", file->name);
     return OPAL_OK;
 }

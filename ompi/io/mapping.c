@@ -4,6 +4,7 @@
  */
 #include "ompi/io/mapping.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -17,7 +18,8 @@
 
 enum { PAGE = 4 << 10 };
 
-static atomic_bool faults_by_page;
+/* What this kernel has shown of itself. */
+static atomic_bool faults_by_page, cannot_populate;
 
 static long count_faults(void)
 {
@@ -31,9 +33,12 @@ static bool populate(int fd, char *bytes, int64_t start, int64_t end)
 {
     size_t page = (size_t)getpagesize(), skew = (size_t)start % page, size = (size_t)(end - start);
     long before = size >= OMPI_HUGE_PAGE ? count_faults() : -1;
-    if (fallocate(fd, 0, start, end - start) ||
-        madvise(bytes - skew, skew + size, MADV_POPULATE_WRITE))
+    if (fallocate(fd, 0, start, end - start))
         return false;
+    if (madvise(bytes - skew, skew + size, MADV_POPULATE_WRITE)) {
+        cannot_populate = errno == EINVAL;
+        return false;
+    }
     if (before >= 0)
         faults_by_page = (size_t)(count_faults() - before) > size / page * 3 / 4;
     return true;
@@ -128,5 +133,5 @@ bool ompi_mapping_suits(const struct ompi_file *file, uint64_t size, uint64_t st
 {
     enum { WIDEST_STRIDE = 64 << 10, SPARSEST = 10 };
     uint64_t widest = faults_by_page ? 0 : OPAL_MIN(SPARSEST * size, WIDEST_STRIDE);
-    return file->local && stride >= size && stride <= OPAL_MAX(widest, PAGE);
+    return file->local && !cannot_populate && stride >= size && stride <= OPAL_MAX(widest, PAGE);
 }

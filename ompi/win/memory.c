@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Where the memory of a window lies. */
+#include "ompi/communicator/locality.h"
 #include "ompi/instance/environment.h"
 #include "ompi/mca/coll/coll.h"
-#include "ompi/runtime/rte.h"
 #include "ompi/win/calls.h"
 
 #include <stdlib.h>
@@ -15,14 +15,6 @@ struct wish {
     size_t alignment;
     size_t may_have_gaps;
 };
-
-bool ompi_win_is_on_one_node(const struct ompi_win *win)
-{
-    for (int rank = 0; rank < win->size; rank++)
-        if (rank != win->rank && !ompi_rte_is_local(ompi_group_name(win->comm->group, rank)))
-            return false;
-    return true;
-}
 
 /* A mapping begins at a page. For a stricter alignment it moves into a larger placeholder. */
 static int align_mapping(struct opal_shm *shm, size_t alignment)
@@ -88,7 +80,7 @@ static int allocate_together(struct ompi_win *win, const struct wish *wishes)
 
 static int allocate(struct ompi_win *win, const struct wish *wishes, const struct ompi_info *hints)
 {
-    int status = ompi_win_is_on_one_node(win)
+    int status = ompi_comm_is_on_this_node(win->comm)
                      ? allocate_together(win, wishes)
                      : opal_fail(MPI_ERR_RMA_SHARED, "the ranks are not all on one node; make a "
                                                      "communicator with MPI_COMM_TYPE_SHARED");

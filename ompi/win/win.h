@@ -98,9 +98,6 @@ void ompi_win_close_all(void);
 /* Collective: succeed only if status is 0 at every rank. */
 OPAL_MUST_CHECK int ompi_win_agree(struct ompi_win *win, int status);
 
-/* Whether the launcher knows all its ranks to be on this node. */
-bool ompi_win_is_on_one_node(const struct ompi_win *win);
-
 /* Collective: map size zero bytes in all ranks, or in none. Each pays for its own range. */
 OPAL_MUST_CHECK int ompi_win_share(struct ompi_win *win, size_t size, size_t own_offset,
                                    size_t own_size, struct opal_shm *shm);

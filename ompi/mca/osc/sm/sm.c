@@ -2,6 +2,7 @@
 /* Opening and closing osc/sm, and its signals. */
 #include "ompi/mca/osc/sm/sm.h"
 
+#include "ompi/communicator/locality.h"
 #include "ompi/mca/coll/coll.h"
 
 #include <stdlib.h>
@@ -56,7 +57,7 @@ static int set_up_desks(struct ompi_win *win, struct module *module)
 
 static int open_sm(struct ompi_win *win)
 {
-    if (!ompi_win_is_on_one_node(win))
+    if (!ompi_comm_is_on_this_node(win->comm))
         return opal_fail(OPAL_ERR_UNSUPPORTED, "declines: the ranks are on several nodes");
     struct module *module = win->module = calloc(1, sizeof *module);
     if (!module || (win->flavor == MPI_WIN_FLAVOR_DYNAMIC &&
