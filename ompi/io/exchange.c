@@ -104,7 +104,9 @@ static struct ompi_cursor stripes_of(const struct ompi_piece *piece)
 static void note_fault(struct ompi_exchange *exchange, int status)
 {
     if (status && !exchange->fault) {
-        exchange->fault = status < 0 ? MPI_ERR_IO : status;
+        exchange->fault = status == OPAL_ERR_NO_MEMORY ? MPI_ERR_NO_MEM
+                          : status < 0                 ? MPI_ERR_IO
+                                                       : status;
         exchange->explanation = strdup(opal_error_text());
     }
 }

@@ -14,7 +14,7 @@ LIMIT = 300 + RUNS * 5
 
 
 @pytest.mark.timeout(LIMIT + 60)
-def test_random_strikes():
+def test_random_strikes(no_leak_check):
     program = mpi_program("integration/programs/mixed_traffic.c")
 
     def run_share(first):

@@ -24,6 +24,8 @@ OPTIONS = {
     # Beside gcc's ASan, only the summary goes to the file, and the rest to stderr.
     "UBSAN_OPTIONS": "print_summary=1:print_stacktrace=1",
 }
+# No findings: tests make huge allocations to see them fail, and a rank may be killed as it exits.
+REMARK = re.compile(r".*(WARNING: \w+ failed to allocate|Unable to get registers from thread).*")
 reports = pytest.StashKey()
 
 
@@ -44,19 +46,28 @@ def pytest_runtest_setup(item):
         pytest.skip(mark.args[0])
 
 
+def add_option(monkeypatch, option):
+    if SANITIZERS:
+        monkeypatch.setenv("ASAN_OPTIONS", f"{os.environ['ASAN_OPTIONS']}:{option}")
+
+
 @pytest.fixture
 def whole_stacks(monkeypatch):
     """For a suppression to see past libc, which has no frame pointers. It is slow."""
-    if SANITIZERS:
-        monkeypatch.setenv("ASAN_OPTIONS", os.environ["ASAN_OPTIONS"] + ":fast_unwind_on_malloc=0")
+    add_option(monkeypatch, "fast_unwind_on_malloc=0")
+
+
+@pytest.fixture
+def no_leak_check(monkeypatch):
+    """For a test that kills a process as it exits. The check's helper would outlive it."""
+    add_option(monkeypatch, "detect_leaks=0")
 
 
 def take_reports(folder):
-    """All but the remarks on a huge allocation, which tests make to see it fail."""
     findings = []
     for path in sorted(folder.iterdir()):
         text = path.read_text(errors="replace")
-        if re.sub(r".*WARNING: \w+ failed to allocate.*", "", text).strip():
+        if REMARK.sub("", text).strip():
             findings.append(f"{path.name}:\n{text}")
             path.unlink()
     return findings

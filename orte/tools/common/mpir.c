@@ -71,15 +71,18 @@ static bool publish(MPIR_PROCDESC *table, size_t size)
     bool whole = table && size;
     for (size_t i = 0; whole && i < size; i++)
         whole = table[i].host_name && table[i].executable_name && table[i].pid;
-    MPIR_PROCDESC *unused = whole ? MPIR_proctable : table;
-    if (whole) {
-        MPIR_proctable = table;
-        MPIR_proctable_size = (int)size;
-        MPIR_debug_state = MPIR_DEBUG_SPAWNED;
-        pause_seconds *= 2;
+    if (!whole) {
+        free_table(table, size);
+        return false;
     }
-    free_table(unused, size);
-    return whole;
+    MPIR_PROCDESC *old = MPIR_proctable;
+    size_t old_size = (size_t)MPIR_proctable_size;
+    MPIR_proctable = table;
+    MPIR_proctable_size = (int)size;
+    MPIR_debug_state = MPIR_DEBUG_SPAWNED;
+    pause_seconds *= 2;
+    free_table(old, old_size);
+    return true;
 }
 
 /* Returns whether the debugger has just had its turn, so that the ranks are to be released. */
