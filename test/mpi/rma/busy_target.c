@@ -64,7 +64,9 @@ int main(void)
     rank = rank_in(MPI_COMM_WORLD);
     ranks = size_of(MPI_COMM_WORLD);
     for_each_flavor(serve_without_calls, DATA + LONG);
-    free(window_open(CREATE, 1).starts); /* and leave it open, as some programs do */
+    struct window window = window_open(CREATE, 1); /* left open, as some programs do */
     check_cpu_time(idle);
     MPI_Finalize();
+    free(window.memory);
+    free(window.starts);
 }
