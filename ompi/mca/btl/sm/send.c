@@ -10,7 +10,7 @@ enum {
     SMALLEST_CHUNK = 2560,
     STREAM_RUN = 3,         /* messages without an answer */
     STREAM_AHEAD = 3,       /* cells */
-    STREAM_CHUNK = 8 << 10, /* for longer ones, the processor fetches ahead by itself */
+    STREAM_CHUNK = 4 << 10, /* for longer ones, the processor fetches ahead by itself */
 };
 
 /* A reserved cell, and the bytes that go with it. */
@@ -241,13 +241,18 @@ static void fill_chunk(struct link *link, struct ompi_packet *packet, struct pla
     payload->offset += chunk;
 }
 
+/* Then the messages overlap with each other. */
+static bool is_streaming(const struct link *link)
+{
+    return link->run > STREAM_RUN && !link->block_count;
+}
+
 /* The receiver copies one chunk out while the next is copied in, but each costs a flag's journey.
  */
-static size_t chunk_size(size_t length)
+static size_t chunk_size(const struct link *link, size_t length)
 {
-    if (length <= SMALLEST_CHUNK)
-        return length;
-    return room_for(OPAL_MIN((length + 1) / 2, LARGEST_CHUNK));
+    bool whole = length <= SMALLEST_CHUNK || is_streaming(link);
+    return room_for(OPAL_MIN(whole ? length : (length + 1) / 2, LARGEST_CHUNK));
 }
 
 static bool push_brief(struct link *link, struct ompi_packet *packet)
@@ -266,7 +271,7 @@ bool sm_push(struct ompi_peer *peer, struct ompi_packet *packet)
     struct link *link = peer->link;
     if (packet->header.length <= BRIEF_BYTES)
         return push_brief(link, packet);
-    size_t largest = chunk_size(packet->header.length);
+    size_t largest = chunk_size(link, packet->header.length);
     do {
         size_t chunk = OPAL_MIN(ompi_cursor_left(&packet->payload), largest);
         struct place place;
