@@ -57,6 +57,12 @@ def test_a_slurm_list_is_counted_before_it_takes_memory(capped, nodes):
     assert "over 1048576 nodes" in capped("true", env=slurm(nodes), status=1).stderr
 
 
+def test_a_hostfile_with_too_many_nodes_is_refused(capped):
+    result = capped("--hostfile", "file", "true", file=lines("n{}", MIB + 1), mebibytes=512,
+                    status=1)
+    assert "at most 1048576 nodes" in result.stderr
+
+
 @pytest.mark.parametrize("option", ["--hostfile", "--rankfile", "--app", "--tune"])
 def test_an_endless_line_is_refused(option):
     script = f"tr '\\0' a </dev/zero | prlimit --as={64 * MIB} mpirun {option} /dev/stdin $0"

@@ -14,7 +14,7 @@ import termios
 from xml.etree import ElementTree
 
 import pytest
-from starling import finish, mpi_program, run
+from starling import SANITIZERS, finish, mpi_program, run
 from streams import dvm, eventually, proc_field, read_until, resident_kb, running, settled
 
 RANK = "$OMPI_COMM_WORLD_RANK"
@@ -154,7 +154,7 @@ def test_a_stalled_reader_blocks_the_ranks_and_ctrl_c_still_works(launch, tmp_pa
     with running(*launch, "-n", 1, "sh", "-c", "echo $$ >&2; exec yes") as job:
         rank = int(read_until(job.stderr, b"\n"))
         assert settled(lambda: proc_field(rank, "io", "wchar")) < 8 << 20
-        assert resident_kb(job.pid) < 40_000
+        assert SANITIZERS or resident_kb(job.pid) < 40_000
         job.send_signal(signal.SIGINT)
         assert job.wait(60) == 130
 

@@ -13,14 +13,14 @@ from pathlib import Path
 import pytest
 from starling import SANITIZERS
 
-SUPPRESSIONS = Path(__file__).with_name("suppressions")
+SUPPRESSIONS = Path(__file__).with_name("foreign_leaks.txt")
 # Tests end ranks with these signals. A real fault of that kind still fails its test by the status.
 COMMON = "allocator_may_return_null=1:handle_segv=0:handle_abort=0:print_suppressions=0"
 OPTIONS = {
     # gcc 12's guess at a plugin's thread-local storage is sometimes wrong, and crashes its check.
     "ASAN_OPTIONS": f"{COMMON}:quarantine_size_mb=16:intercept_tls_get_addr=0",
-    "LSAN_OPTIONS": f"suppressions={SUPPRESSIONS}/leaks",
-    "TSAN_OPTIONS": f"{COMMON}:suppressions={SUPPRESSIONS}/races",
+    "LSAN_OPTIONS": f"suppressions={SUPPRESSIONS}",
+    "TSAN_OPTIONS": COMMON,
     # Beside gcc's ASan, only the summary goes to the file, and the rest to stderr.
     "UBSAN_OPTIONS": "print_summary=1:print_stacktrace=1",
 }
