@@ -35,7 +35,8 @@ static void end_one(struct orte_job *job, int signal, int status, const char *re
         return;
     settle(job, status, report);
     job->course.signal = signal;
-    if (job->course.state == ORTE_JOB_KILLING && signal == SIGKILL)
+    bool ends_reprieve = job->course.rank_failed && job->course.interrupted;
+    if (job->course.state == ORTE_JOB_KILLING && (signal == SIGKILL || ends_reprieve))
         orte_job_command(job, ORTE_TAG_KILL, signal);
     orte_job_post(job, ORTE_EVENT_ENDED_EARLY);
 }

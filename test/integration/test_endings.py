@@ -60,6 +60,16 @@ def test_rank_that_stays_busy_does_not_hold_up_a_failed_job():
     mpirun("-n", 2, "sh", "-c", script, status=3)
 
 
+def test_signal_does_not_wait_for_the_busy_ranks_of_a_failed_job(tmp_path):
+    env = {"TMPDIR": str(tmp_path)}
+    script = '[ $OMPI_COMM_WORLD_RANK = 0 ] && exit 3; echo up; while :; do :; done'
+    with running(1, "--mca", "orte_abort_reprieve", "1h", "-n", 2, "sh", "-c", script,
+                 env=env) as (process, _):
+        wait_until(lambda: "killing" in run("orte-ps", "--jobs", env=env).stdout)
+        process.terminate()
+        assert "gave up" not in finish(process, 3).stderr
+
+
 def test_quiet_leaves_out_the_report():
     assert mpirun("--quiet", "-n", 2, "false", status=1).stderr == ""
 
