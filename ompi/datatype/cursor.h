@@ -29,6 +29,23 @@ static inline struct ompi_cursor ompi_cursor_of(const void *buffer, int64_t coun
     return (struct ompi_cursor){.base = (char *)buffer, .type = type, .size = size};
 }
 
+/* An assignment, in two wide stores. Compilers store a new cursor field by field and then copy it
+ * with wide loads, and each of those waits until all earlier stores have reached the cache.
+ */
+static OPAL_ALWAYS_INLINE void ompi_cursor_set(struct ompi_cursor *to, struct ompi_cursor data)
+{
+    uintptr_t __attribute__((vector_size(2 * sizeof(uintptr_t))))
+    place = {(uintptr_t)data.base, (uintptr_t)data.type},
+    range = {data.size, data.offset};
+    memcpy(to, &place, sizeof place);
+    memcpy((char *)to + sizeof place, &range, sizeof range);
+}
+
+static_assert(offsetof(struct ompi_cursor, type) == sizeof(uintptr_t) &&
+                  offsetof(struct ompi_cursor, size) == 2 * sizeof(uintptr_t) &&
+                  sizeof(struct ompi_cursor) == 4 * sizeof(uintptr_t),
+              "ompi_cursor_set() knows the fields of a cursor");
+
 static inline size_t ompi_cursor_left(const struct ompi_cursor *cursor)
 {
     return cursor->size - cursor->offset;

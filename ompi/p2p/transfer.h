@@ -73,7 +73,7 @@ static inline void ompi_transfer_init(struct ompi_transfer *transfer, enum ompi_
 {
     transfer->request =
         (struct ompi_request){.ops = &ompi_transfer_ops, .comm = comm, .status = OMPI_STATUS_EMPTY};
-    transfer->data = data;
+    ompi_cursor_set(&transfer->data, data);
     transfer->mode = mode;
     transfer->rank = rank;
     transfer->tag = tag;

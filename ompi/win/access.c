@@ -61,7 +61,7 @@ static OPAL_ALWAYS_INLINE int aim(struct ompi_rma *rma, const struct ompi_rma_pl
     if (OPAL_UNLIKELY(win->flavor != MPI_WIN_FLAVOR_DYNAMIC && !fits(part, place)))
         return refuse_range(part, place);
     uintptr_t address = part->base + place->displacement * part->unit;
-    ompi_rma_set(&rma->target, ompi_cursor_of((void *)address, place->count, place->type));
+    ompi_cursor_set(&rma->target, ompi_cursor_of((void *)address, place->count, place->type));
     return MPI_SUCCESS;
 }
 
@@ -93,9 +93,9 @@ int ompi_win_copy(enum ompi_rma_kind kind, void *buffer, int64_t count,
     rma.kind = kind;
     rma.origin = rma.result = (struct ompi_cursor){0};
     if (kind == OMPI_RMA_PUT)
-        ompi_rma_set(&rma.origin, ompi_cursor_of(buffer, count, type));
+        ompi_cursor_set(&rma.origin, ompi_cursor_of(buffer, count, type));
     else
-        ompi_rma_set(&rma.result, ompi_cursor_of(buffer, count, type));
+        ompi_cursor_set(&rma.result, ompi_cursor_of(buffer, count, type));
     if (place->rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
     int status = aim(&rma, place, win);
@@ -207,7 +207,7 @@ int ompi_accumulate(const void *origin, int64_t origin_count,
         return MPI_SUCCESS;
     struct ompi_rma_place place = {rank, displacement, count, type};
     struct ompi_rma rma;
-    ompi_rma_set(&rma.origin, operands(origin, origin_count, origin_type, op));
+    ompi_cursor_set(&rma.origin, operands(origin, origin_count, origin_type, op));
     rma.result = (struct ompi_cursor){0};
     return accumulate(&rma, false, origin_type, &place, op, win, request);
 }
@@ -226,8 +226,8 @@ int ompi_get_accumulate(const void *origin, int64_t origin_count,
         return MPI_SUCCESS;
     struct ompi_rma_place place = {rank, displacement, count, type};
     struct ompi_rma rma;
-    ompi_rma_set(&rma.origin, operands(origin, origin_count, origin_type, op));
-    ompi_rma_set(&rma.result, ompi_cursor_of(result, result_count, result_type));
+    ompi_cursor_set(&rma.origin, operands(origin, origin_count, origin_type, op));
+    ompi_cursor_set(&rma.result, ompi_cursor_of(result, result_count, result_type));
     return accumulate(&rma, true, origin_type, &place, op, win, request);
 }
 
@@ -241,8 +241,8 @@ int ompi_fetch_and_op(const void *origin, void *result, const struct ompi_dataty
                          ompi_datatype_label(type));
     struct ompi_rma_place place = {rank, displacement, 1, type};
     struct ompi_rma rma;
-    ompi_rma_set(&rma.origin, operands(origin, 1, type, op));
-    ompi_rma_set(&rma.result, ompi_cursor_of(result, 1, type));
+    ompi_cursor_set(&rma.origin, operands(origin, 1, type, op));
+    ompi_cursor_set(&rma.result, ompi_cursor_of(result, 1, type));
     return accumulate(&rma, true, type, &place, op, win, NULL);
 }
 
@@ -275,8 +275,8 @@ int ompi_compare_and_swap(const void *origin, const void *compare, void *result,
     memcpy(values, origin, size);
     memcpy(values + size, compare, size);
     rma.kind = OMPI_RMA_SWAP;
-    ompi_rma_set(&rma.origin, ompi_cursor_of_bytes(values, 2 * size));
-    ompi_rma_set(&rma.result, ompi_cursor_of_bytes(result, size));
+    ompi_cursor_set(&rma.origin, ompi_cursor_of_bytes(values, 2 * size));
+    ompi_cursor_set(&rma.result, ompi_cursor_of_bytes(result, size));
     win->accessed = win->polling = true;
     return win->osc->issue(win, &rma, NULL);
 }

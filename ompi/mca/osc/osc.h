@@ -27,17 +27,6 @@ struct ompi_rma {
     struct ompi_reducer reducer; /* of an accumulate */
 };
 
-/* Set one of those cursors. For a plain assignment, gcc builds the value in words and then copies
- * it in vectors, which must wait for all earlier stores and doubles the time of a small operation.
- */
-static OPAL_ALWAYS_INLINE void ompi_rma_set(struct ompi_cursor *cursor, struct ompi_cursor value)
-{
-    cursor->base = value.base;
-    cursor->type = value.type;
-    cursor->size = value.size;
-    cursor->offset = value.offset;
-}
-
 /* An operation on one aligned integer of 4 or 8 bytes, in memory that is mapped here. */
 struct ompi_rma_word {
     enum ompi_word_action {

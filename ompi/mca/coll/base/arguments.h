@@ -58,7 +58,7 @@ static OPAL_ALWAYS_INLINE void ompi_coll_take_data(const struct ompi_coll_call *
         return;
     bool usual = (uint64_t)(count | type->size) <= INT32_MAX && buffer && buffer != MPI_IN_PLACE;
     if (usual || ompi_coll_check_unusual(call, names, buffer, displacement, count, type))
-        ompi_coll_set(
+        ompi_cursor_set(
             data, ompi_cursor_of((const void *)((uintptr_t)buffer + displacement), count, type));
 }
 

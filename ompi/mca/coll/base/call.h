@@ -83,23 +83,6 @@ struct ompi_coll_call {
     struct ompi_coll_side send, recv;
 };
 
-/* An assignment, in two wide stores. Compilers store a new cursor field by field and then copy it
- * with wide loads, and each of those waits until all earlier stores have reached the cache.
- */
-static OPAL_ALWAYS_INLINE void ompi_coll_set(struct ompi_cursor *to, struct ompi_cursor data)
-{
-    uintptr_t __attribute__((vector_size(2 * sizeof(uintptr_t))))
-    place = {(uintptr_t)data.base, (uintptr_t)data.type},
-    range = {data.size, data.offset};
-    memcpy(to, &place, sizeof place);
-    memcpy((char *)to + sizeof place, &range, sizeof range);
-}
-
-static_assert(offsetof(struct ompi_cursor, type) == sizeof(uintptr_t) &&
-                  offsetof(struct ompi_cursor, size) == 2 * sizeof(uintptr_t) &&
-                  sizeof(struct ompi_cursor) == 4 * sizeof(uintptr_t),
-              "ompi_coll_set() knows the fields of a cursor");
-
 /* The size bytes of data that begin start bytes on. */
 static inline struct ompi_cursor ompi_coll_slice(struct ompi_cursor data, size_t start, size_t size)
 {
@@ -124,8 +107,8 @@ static OPAL_ALWAYS_INLINE void ompi_coll_move(struct ompi_cursor to, struct ompi
         return;
     }
     struct ompi_cursor writer, reader;
-    ompi_coll_set(&writer, to);
-    ompi_coll_set(&reader, from);
+    ompi_cursor_set(&writer, to);
+    ompi_cursor_set(&reader, from);
     ompi_cursor_copy(&writer, &reader, size);
 }
 

@@ -60,7 +60,7 @@ static OPAL_ALWAYS_INLINE int rooted(enum ompi_coll_kind kind,
     if (roles & OMPI_COLL_AS_ROOT)
         ompi_coll_take_each(&call, each_side, each, comm->peer_count);
     if (both && own->buffer == MPI_IN_PLACE) {
-        ompi_coll_set(&own_side->first, ompi_coll_block(each_side, root));
+        ompi_cursor_set(&own_side->first, ompi_coll_block(each_side, root));
     } else if (roles & OMPI_COLL_AS_MEMBER) {
         ompi_coll_take_one(&call, own_side, own);
         if (both)
@@ -129,7 +129,7 @@ static OPAL_ALWAYS_INLINE int allgather(const struct ompi_coll_arguments *send,
         return status;
     ompi_coll_take_each(&call, &call.recv, recv, comm->peer_count);
     if (ompi_coll_take_in_place(&call, send->buffer))
-        ompi_coll_set(&call.send.first, ompi_coll_block(&call.recv, comm->rank));
+        ompi_cursor_set(&call.send.first, ompi_coll_block(&call.recv, comm->rank));
     else
         ompi_coll_take_one(&call, &call.send, send);
     if (!ompi_comm_is_inter(comm)) {

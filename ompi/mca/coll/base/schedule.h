@@ -76,7 +76,7 @@ static inline void ompi_coll_send(const struct ompi_coll_call *call, int to,
                                   struct ompi_cursor data)
 {
     struct ompi_cursor stored;
-    ompi_coll_set(&stored, data);
+    ompi_cursor_set(&stored, data);
     ompi_coll_add_send(call, to, &stored);
 }
 
@@ -84,7 +84,7 @@ static inline void ompi_coll_recv(const struct ompi_coll_call *call, int from,
                                   struct ompi_cursor data)
 {
     struct ompi_cursor stored;
-    ompi_coll_set(&stored, data);
+    ompi_cursor_set(&stored, data);
     ompi_coll_add_recv(call, from, &stored);
 }
 
@@ -93,8 +93,8 @@ static inline void ompi_coll_copy(const struct ompi_coll_call *call, struct ompi
                                   struct ompi_cursor from)
 {
     struct ompi_cursor writer, reader;
-    ompi_coll_set(&writer, to);
-    ompi_coll_set(&reader, from);
+    ompi_cursor_set(&writer, to);
+    ompi_cursor_set(&reader, from);
     ompi_coll_add_copy(call, &writer, &reader);
 }
 

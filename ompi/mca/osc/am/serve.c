@@ -55,9 +55,9 @@ static void on_operation(struct visit *visit, const struct record *record)
     size_t fetched = record->flags & FETCHES ? record->size : 0;
     struct ompi_rma rma;
     rma.kind = record->detail;
-    ompi_rma_set(&rma.target, locate(visit, record));
-    ompi_rma_set(&rma.origin, ompi_cursor_of_bytes(record + 1, record->length));
-    ompi_rma_set(&rma.result, ompi_cursor_of_bytes(visit->fetched, fetched));
+    ompi_cursor_set(&rma.target, locate(visit, record));
+    ompi_cursor_set(&rma.origin, ompi_cursor_of_bytes(record + 1, record->length));
+    ompi_cursor_set(&rma.result, ompi_cursor_of_bytes(visit->fetched, fetched));
     int status = ompi_rma_decode(&rma, record->reduction);
     if (status)
         ompi_btl_fatal(status);

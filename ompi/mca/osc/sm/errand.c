@@ -85,9 +85,9 @@ static int combine(pid_t pid, struct errand *errand)
     char *target = in_place ? (char *)errand->stripes->offset : values;
     struct ompi_rma rma;
     rma.kind = errand->kind;
-    ompi_rma_set(&rma.target, ompi_cursor_of_bytes(target, errand->size));
-    ompi_rma_set(&rma.origin, ompi_cursor_of_bytes(operands_of(errand), given_in(errand)));
-    ompi_rma_set(&rma.result, ompi_cursor_of_bytes(results_of(errand), fetched_in(errand)));
+    ompi_cursor_set(&rma.target, ompi_cursor_of_bytes(target, errand->size));
+    ompi_cursor_set(&rma.origin, ompi_cursor_of_bytes(operands_of(errand), given_in(errand)));
+    ompi_cursor_set(&rma.result, ompi_cursor_of_bytes(results_of(errand), fetched_in(errand)));
     int status = ompi_rma_decode(&rma, errand->reduction);
     if (!status && !in_place)
         status = move(pid, READ, errand, values);
