@@ -26,7 +26,8 @@ static bool counts_nodes(const struct orte_job_spec *spec)
 {
     bool found = false;
 
-    for (const struct orte_app_spec *app = spec->apps; app < spec->apps + spec->app_count; app++) {
+    for (uint32_t index = 0; index < spec->app_count; index++) {
+        const struct orte_app_spec *app = &spec->apps[index];
         for (uint32_t i = 0; i < app->hosts.count; i++)
             found |= *app->hosts.items[i].name == '+';
         for (uint32_t i = 0; i < app->hostfile.count; i++)
@@ -65,9 +66,10 @@ static int keep_usable(const struct orte_job_spec *spec, const struct orte_alloc
     int status = users ? OPAL_OK : opal_fail_memory();
     uint32_t node;
 
-    for (const struct orte_app_spec *app = spec->apps; users && app < spec->apps + spec->app_count;
-         app++)
+    for (uint32_t i = 0; users && i < spec->app_count; i++) {
+        const struct orte_app_spec *app = &spec->apps[i];
         count_users(allocation, app->hosts.count ? &app->hosts : &app->hostfile, users);
+    }
     for (uint32_t i = 0; !status && i < hosts->count; i++)
         if (orte_allocation_find(allocation, hosts->items[i].name, &node) && users[node] > 0)
             status = orte_hosts_add(kept, &hosts->items[i], hosts->origin);
