@@ -24,7 +24,7 @@ struct task {
 STAILQ_HEAD(task_queue, task);
 
 struct waiter {
-    const bool *done;
+    const _Atomic bool *done;
     bool released;
     LIST_ENTRY(waiter) link;
 };
@@ -38,7 +38,7 @@ static struct {
     LIST_HEAD(, waiter) waiters;
     bool driven;
     bool threaded; /* then only the progress thread may start to drive */
-    bool stopping;
+    _Atomic bool stopping;
     pthread_t thread;
 } loop = {.tasks = STAILQ_HEAD_INITIALIZER(loop.tasks)};
 
@@ -154,7 +154,7 @@ static void drive(struct waiter *self, double deadline)
 static bool await_change(const struct waiter *self, double deadline)
 {
     bool late = opal_now() >= deadline;
-    if (late && !__atomic_load_n(self->done, __ATOMIC_RELAXED))
+    if (late && !*self->done)
         return false;
     struct timeval limit = opal_timeval(late ? INFINITY : deadline);
     pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC,
@@ -177,7 +177,7 @@ static void await(struct waiter *self, double deadline)
     }
 }
 
-int opal_loop_wait(const bool *done, double seconds)
+int opal_loop_wait(const _Atomic bool *done, double seconds)
 {
     if (driving)
         return *done ? OPAL_OK : opal_fail(OPAL_ERR_UNSUPPORTED, "a loop callback cannot wait");
@@ -195,7 +195,7 @@ struct call {
     void *arg;
     int status;
     char *explanation;
-    bool done;
+    _Atomic bool done;
 };
 
 static void run_call(void *arg)

@@ -30,6 +30,6 @@ int opal_loop_call(int (*function)(void *arg), void *arg);
  * OPAL_ERR_TIMEOUT after seconds: 0 handles only what is ready, and a negative time has no limit.
  * Not from a loop callback.
  */
-OPAL_MUST_CHECK int opal_loop_wait(const bool *done, double seconds);
+OPAL_MUST_CHECK int opal_loop_wait(const _Atomic bool *done, double seconds);
 
 struct timeval opal_timeval(double seconds);

@@ -61,12 +61,12 @@ char *orte_hang_tell(struct orte_wait *wait)
 
 static void set_flag(void *flag)
 {
-    *(bool *)flag = true;
+    *(_Atomic bool *)flag = true;
 }
 
 uint32_t orte_hang_question(void)
 {
-    static bool turned;
+    static _Atomic bool turned;
     if (!listening || orte_process.singleton)
         return 0;
     /* Waiting for a task, and not for a time of 0, leaves opal_error_text() as it is. */

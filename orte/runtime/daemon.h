@@ -18,7 +18,7 @@ struct orte_daemon {
     struct orte_tree tree;
     struct orte_station *stations; /* by vpid */
     char *contact;                 /* for this node's ranks and tools */
-    bool finished;                 /* main() runs the loop until this is set */
+    _Atomic bool finished;         /* main() runs the loop until this is set */
     bool broken;                   /* and then fails */
 };
 

@@ -13,8 +13,8 @@
 
 struct orte_hnp {
     struct orte_allocation *allocation;
-    bool settled;  /* the daemons are all up, or failure is set */
-    char *failure; /* why they are not; every job then fails with it */
+    _Atomic bool settled; /* the daemons are all up, or failure is set */
+    char *failure;        /* why they are not; every job then fails with it */
     bool halting;
 };
 

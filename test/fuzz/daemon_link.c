@@ -22,7 +22,7 @@ static void greet(struct bufferevent *stream)
 
 static void settle(void)
 {
-    REQUIRE(opal_loop_wait(&(bool){false}, 0) == OPAL_ERR_TIMEOUT);
+    REQUIRE(opal_loop_wait(&(_Atomic bool){false}, 0) == OPAL_ERR_TIMEOUT);
 }
 
 static void fuzz(char *input, size_t size)

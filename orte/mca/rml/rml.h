@@ -101,7 +101,7 @@ OPAL_MUST_CHECK int orte_rml_call(struct opal_name peer, uint32_t tag, struct op
 
 /* The same in two steps. In between, opal_loop_wait() on done tells whether the end would block. */
 struct orte_rml_call {
-    bool done;
+    _Atomic bool done;
     int status;
     char *explanation;
     struct opal_dss *reply;

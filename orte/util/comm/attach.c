@@ -14,7 +14,7 @@ struct attachment {
     enum orte_iof_stream stream;
     struct orte_util_attachment how;
     struct orte_iof_sink *sink; /* NULL once it is closing */
-    bool closed;
+    _Atomic bool closed;
     bool deserted; /* nobody waits for the close */
     struct attachment *prev, *next;
 };

@@ -131,7 +131,7 @@ int orte_util_check_connected(void)
 {
     if (!connection->open)
         return opal_fail(OPAL_ERR_UNREACHABLE, "not connected to an HNP");
-    if (__atomic_load_n(&connection->lost, __ATOMIC_RELAXED))
+    if (connection->lost)
         return opal_fail(OPAL_ERR_UNREACHABLE, "the launcher has gone");
     return OPAL_OK;
 }

@@ -9,8 +9,8 @@ struct orte_util_connection {
     bool open;
     struct opal_name hnp;
     double timeout;
-    bool lost;      /* set on the loop */
-    bool attentive; /* while its jobs run, the program is always in a call */
+    _Atomic bool lost; /* set on the loop */
+    bool attentive;    /* while its jobs run, the program is always in a call */
 };
 
 extern struct orte_util_connection orte_util_connection;

@@ -25,7 +25,7 @@ struct submission {
 /* A thread in orte_util_comm_wait_job(). */
 struct waiter {
     uint32_t job;
-    bool done;
+    _Atomic bool done;
     bool foreign; /* the job is not a submission, so the HNP must be asked */
     int outcome, status;
     struct waiter *prev, *next;

@@ -22,7 +22,7 @@ static void leave_mark(void *mark)
 
 static void set_flag(void *flag)
 {
-    *(bool *)flag = true;
+    *(_Atomic bool *)flag = true;
 }
 
 static void on_timer(evutil_socket_t fd, short what, void *flag)
@@ -61,9 +61,9 @@ static void waiting_ends_at_its_limit(void **state)
 {
     assert_int_equal(opal_loop_open(), OPAL_OK);
     for (int threaded = 0; threaded < 2; threaded++) {
-        assert_int_equal(opal_loop_wait(&(bool){false}, 0), OPAL_ERR_TIMEOUT);
-        assert_int_equal(opal_loop_wait(&(bool){false}, 0.01), OPAL_ERR_TIMEOUT);
-        assert_int_equal(opal_loop_wait(&(bool){true}, 0), OPAL_OK);
+        assert_int_equal(opal_loop_wait(&(_Atomic bool){false}, 0), OPAL_ERR_TIMEOUT);
+        assert_int_equal(opal_loop_wait(&(_Atomic bool){false}, 0.01), OPAL_ERR_TIMEOUT);
+        assert_int_equal(opal_loop_wait(&(_Atomic bool){true}, 0), OPAL_OK);
         assert_int_equal(opal_loop_start_thread(), OPAL_OK);
     }
     opal_loop_close();
@@ -76,7 +76,7 @@ static void post_forever(void *arg)
 
 static void endless_posting_starves_nothing(void **state)
 {
-    bool fired = false;
+    _Atomic bool fired = false;
     struct timeval soon = opal_timeval(0.005);
     assert_int_equal(opal_loop_open(), OPAL_OK);
     post_forever(NULL);
@@ -89,7 +89,7 @@ static void *call_and_wait(void *arg)
 {
     int status = OPAL_OK;
     for (int i = 0; i < CALLS && !status; i++) {
-        bool done = false;
+        _Atomic bool done = false;
         status = opal_loop_call(count_within_a_call, NULL) || opal_loop_post(set_flag, &done) ||
                  opal_loop_wait(&done, -1);
         if (arg && i == CALLS / 2)

@@ -28,7 +28,7 @@ static const uint8_t key[ORTE_RML_KEY_SIZE] = {1, 2, 3};
 static struct {
     uint32_t numbers[2000];
     unsigned count, wanted;
-    bool done;
+    _Atomic bool done;
     int status;
 } seen;
 
@@ -211,7 +211,7 @@ _Noreturn static void serve(const char *transport, int answer)
         orte_rml_serve(handlers, NULL))
         _exit(1);
     dprintf(answer, "%s", orte_rml_get_contact_info(NULL));
-    _exit(opal_loop_wait(&(bool){false}, -1));
+    _exit(opal_loop_wait(&(_Atomic bool){false}, -1));
 }
 
 static int start_server(void **state)

@@ -32,7 +32,7 @@ static struct dial {
     size_t route_count;
     struct route *proving;
     struct connection *connection;
-    bool done;
+    _Atomic bool done;
 } dial;
 
 static void conclude(struct connection *connection)

@@ -129,7 +129,7 @@ OPAL_MUST_CHECK int orte_iof_pull_to(const struct orte_iof_pull *pull,
 /* Close all sinks, which in time sets orte_iof_no_sinks; and drop those that are left. */
 void orte_iof_sinks_close(void);
 void orte_iof_sinks_destroy(void);
-extern bool orte_iof_no_sinks;
+extern _Atomic bool orte_iof_no_sinks;
 
 /* The hub is gone, so no close will be acknowledged. */
 void orte_iof_sinks_orphan(void);

@@ -55,7 +55,7 @@ static struct outlet *outlets;
 static struct orte_iof_sink *sinks;
 static bool orphaned;
 
-bool orte_iof_no_sinks = true;
+_Atomic bool orte_iof_no_sinks = true;
 
 static int descriptor_put(struct orte_iof_store *store, const char *bytes, size_t size)
 {

@@ -32,7 +32,8 @@ struct agent {
 };
 
 static struct agent *agents;
-static bool stopping, all_exited;
+static bool stopping;
+static _Atomic bool all_exited;
 
 static bool has_joined(const struct agent *agent)
 {

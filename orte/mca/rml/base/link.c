@@ -62,7 +62,7 @@ struct link {
 };
 
 static struct link *links, *by_peer;
-static bool flushed;
+static _Atomic bool flushed;
 
 /* The header on the wire is in network order. This converts in both directions. */
 static struct orte_rml_header swap_header(struct orte_rml_header header)
