@@ -36,6 +36,15 @@ static inline struct ompi_context *ompi_comm_context(struct ompi_comm *comm, enu
     return *context;
 }
 
+/* Whether no receive and no message is queued. It makes no context. */
+static inline bool ompi_comm_is_quiet(const struct ompi_comm *comm, enum ompi_plane plane)
+{
+    const struct ompi_context *context = comm->endpoint.contexts[plane];
+    if (OPAL_UNLIKELY(!context) && !(context = ompi_context_find(comm->endpoint.id + plane)))
+        return true;
+    return !context->posted.length && !context->unexpected.length;
+}
+
 /* Drops the messages that nobody received. Accepts NULL. */
 void ompi_context_destroy(struct ompi_context *context);
 void ompi_context_destroy_all(void);

@@ -161,12 +161,11 @@ static inline bool ompi_receive_now(struct ompi_comm *comm, enum ompi_plane plan
                                     MPI_Status *status)
 {
     enum { LONGEST_RUN = 128 };
-    const struct ompi_context *context = comm->endpoint.contexts[plane];
     struct ompi_peer *peer = ompi_comm_cached_peer(comm, source);
-    if (!peer || !peer->btl->receive_now || data->type || !context || context->posted.length ||
-        context->unexpected.length || ompi_packet_counts.arrived % LONGEST_RUN == 0)
+    if (!peer || !peer->btl->receive_now || data->type || !ompi_comm_is_quiet(comm, plane) ||
+        ompi_packet_counts.arrived % LONGEST_RUN == 0)
         return false;
-    struct ompi_wanted wanted = {context->id, tag, looks, ompi_cursor_run(data),
+    struct ompi_wanted wanted = {comm->endpoint.id + plane, tag, looks, ompi_cursor_run(data),
                                  ompi_cursor_left(data)};
     if (!peer->btl->receive_now(peer, &wanted))
         return false;

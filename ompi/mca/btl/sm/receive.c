@@ -131,11 +131,15 @@ static inline size_t slot_size(uint32_t state)
     return (uint8_t)(state >> SLOT_SIZE_SHIFT);
 }
 
-static inline void pass_slot(struct link *link)
+/* Where the two take turns, the answer tells that the message was taken. Telling it now as well
+ * would send the line back and forth once more.
+ */
+static inline void pass_slot(struct link *link, uint32_t state)
 {
     link->slot_state ^= SLOT_TAKEN;
     link->run = 0;
-    atomic_store_explicit(&link->my_slot->state, link->slot_state, memory_order_release);
+    if (!slot_is_free(link->slot_state, state))
+        atomic_store_explicit(&link->my_slot->state, link->slot_state, memory_order_release);
 }
 
 static void wake_if_stalled(struct link *link)
@@ -185,7 +189,7 @@ OPAL_NOINLINE static void drain(struct reader *reader)
             const struct slot *slot = reader->link->their_slot;
             more = ompi_eager_arrived(reader->link->peer, slot->context, slot->envelope,
                                       slot->bytes, slot_size(state));
-            pass_slot(reader->link);
+            pass_slot(reader->link, state);
         } else if (cell) {
             if (turn % CELLS_PER_PREFETCH == 1)
                 prefetch_cells(reader);
@@ -203,7 +207,7 @@ static inline bool offer_slot(struct link *link, uint32_t state, struct ompi_wan
     const struct slot *slot = link->their_slot;
     if (!ompi_wanted_take(wanted, slot->context, slot->envelope.tag, slot->bytes, slot_size(state)))
         return false;
-    pass_slot(link);
+    pass_slot(link, state);
     return true;
 }
 

@@ -102,6 +102,12 @@ enum {
     SLOT_CELL_SHIFT = 16, /* the message comes just before this cell of the lane */
 };
 
+/* Whether the other half says that the last message of this one was taken. */
+static inline bool slot_is_free(uint32_t mine, uint32_t theirs)
+{
+    return !(theirs & SLOT_TAKEN) == !(mine & SLOT_SENT);
+}
+
 struct ring {
     alignas(APART) _Atomic struct position reserved; /* by the inbox's senders */
     alignas(APART) _Atomic struct position released; /* by the receiver */

@@ -173,15 +173,18 @@ static inline bool next_block(struct link *link, struct place *place)
     return true;
 }
 
-/* The slot is free once the peer's half says that the last message was taken. */
 static inline bool send_by_slot(struct link *link, uint64_t context, struct ompi_envelope envelope,
                                 const void *bytes, size_t length)
 {
     uint32_t theirs = atomic_load_explicit(&link->their_slot->state, memory_order_acquire);
     uint32_t mine = link->slot_state;
-    if (!(theirs & SLOT_TAKEN) != !(mine & SLOT_SENT))
-        return false;
     struct slot *slot = link->my_slot;
+    if (!slot_is_free(mine, theirs)) {
+        /* The peer has yet to hear that its own message was taken, and may hold back likewise. */
+        if (atomic_load_explicit(&slot->state, memory_order_relaxed) != mine)
+            atomic_store_explicit(&slot->state, mine, memory_order_release);
+        return false;
+    }
     slot->context = context;
     slot->envelope = envelope;
     opal_copy_small(slot->bytes, bytes, length);
