@@ -7,7 +7,7 @@ parameters-doc: stage
 	$(AM_V_at)mv $@.new $(srcdir)/%D%/parameters.md
 
 # The manual keeps its layout, so that its links hold.
-manual_files = LICENSE *.md docs/*.md contrib/examples/*.c contrib/examples/component/*.c
+manual_files = LICENSE *.md docs/*.md docs/*.svg contrib/examples/*.c contrib/examples/component/*.c
 INSTALL_HOOKS += install-manual
 install-manual:
 	set -f; for files in $(manual_files); do set +f; folder=$$(dirname "$$files"); \

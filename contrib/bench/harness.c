@@ -70,7 +70,9 @@ static int ascending(const void *a, const void *b)
 }
 
 /* Batches grow until each takes a fair share of the time, however slow the MPI is. The result is
- * the median of the full-grown ones, or else the last. The first never counts.
+ * the median of the full-grown ones, or else the last. The first never counts. A batch lasts from
+ * the first rank's start to the last one's end, by the clock of the one machine that all are on:
+ * ranks that share a core may run their batches one after another.
  */
 static double seconds_per_step(const struct bench_case *c, struct bench *b)
 {
@@ -83,17 +85,18 @@ static double seconds_per_step(const struct bench_case *c, struct bench *b)
             c->step(b);
         double end = now();
         begin = batch == 0 ? end : begin;
-        double mine[2] = {end - start, end - begin}, slowest[2];
-        MPI_Allreduce(mine, slowest, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+        double mine[3] = {-start, end, end - begin}, most[3];
+        MPI_Allreduce(mine, most, 3, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
 
-        latest = slowest[0] / (double)steps;
-        if (slowest[0] < b->seconds / BATCHES_WANTED / 2) {
+        double span = most[0] + most[1];
+        latest = span / (double)steps;
+        if (span < b->seconds / BATCHES_WANTED / 2) {
             steps *= 2;
             count = 0;
         } else if (batch > 0) {
             samples[count++] = latest;
         }
-        if (slowest[1] > b->seconds)
+        if (most[2] > b->seconds)
             break;
     }
     qsort(samples, count, sizeof *samples, ascending);

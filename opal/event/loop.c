@@ -270,7 +270,8 @@ static void stop_thread(void)
     evtimer_assign(loop.alarm, loop.base, request_stop, NULL);
     event_active(loop.alarm, EV_TIMEOUT, 0);
     pthread_join(loop.thread, NULL);
-    loop.threaded = loop.stopping = false;
+    loop.threaded = false;
+    loop.stopping = false;
 }
 
 static void destroy_loop(void)

@@ -8,6 +8,8 @@
 
 #include <event2/buffer.h>
 
+static _Atomic bool never;
+
 #define GREETING "Starling MPI " PACKAGE_VERSION
 
 static const struct orte_rml_component in_memory = {.remote = true};
@@ -22,7 +24,7 @@ static void greet(struct bufferevent *stream)
 
 static void settle(void)
 {
-    REQUIRE(opal_loop_wait(&(_Atomic bool){false}, 0) == OPAL_ERR_TIMEOUT);
+    REQUIRE(opal_loop_wait(&never, 0) == OPAL_ERR_TIMEOUT);
 }
 
 static void fuzz(char *input, size_t size)

@@ -6,7 +6,7 @@
 // run: ranks=7 coll=tuned
 // run: ranks=6 coll=tuned coll_base_algorithm=direct|doubling,swap
 // run: ranks=7 coll=tuned coll_base_algorithm=star,binomial,bruck,tree
-// run: ranks=7 coll=tuned coll_base_algorithm=dissemination,pipeline,ring,halving
+// run: ranks=7 coll=tuned coll_base_algorithm=dissemination,pipeline,ring,halving,invited
 // run: ranks=5 coll_base_busy_after=0 coll_base_algorithm=meet|share
 // run: ranks=3 coll_base_busy_after=0 coll_sm_places=0|1
 #include "forms.h"

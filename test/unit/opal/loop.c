@@ -10,6 +10,8 @@
 
 #include <cmocka.h>
 
+static _Atomic bool never, already = true;
+
 enum { THREADS = 4, CALLS = 300 };
 
 static char trail[8];
@@ -61,9 +63,9 @@ static void waiting_ends_at_its_limit(void **state)
 {
     assert_int_equal(opal_loop_open(), OPAL_OK);
     for (int threaded = 0; threaded < 2; threaded++) {
-        assert_int_equal(opal_loop_wait(&(_Atomic bool){false}, 0), OPAL_ERR_TIMEOUT);
-        assert_int_equal(opal_loop_wait(&(_Atomic bool){false}, 0.01), OPAL_ERR_TIMEOUT);
-        assert_int_equal(opal_loop_wait(&(_Atomic bool){true}, 0), OPAL_OK);
+        assert_int_equal(opal_loop_wait(&never, 0), OPAL_ERR_TIMEOUT);
+        assert_int_equal(opal_loop_wait(&never, 0.01), OPAL_ERR_TIMEOUT);
+        assert_int_equal(opal_loop_wait(&already, 0), OPAL_OK);
         assert_int_equal(opal_loop_start_thread(), OPAL_OK);
     }
     opal_loop_close();

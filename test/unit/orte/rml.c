@@ -18,6 +18,8 @@
 
 #include <cmocka.h>
 
+static _Atomic bool never;
+
 #define OK(call) assert_int_equal((call), OPAL_OK)
 
 enum { NOTE = ORTE_TAG_FIRST_FREE, OTHER, ECHO, BOUNCE, IGNORE, REFUSE, LIMIT = 30 };
@@ -211,7 +213,7 @@ _Noreturn static void serve(const char *transport, int answer)
         orte_rml_serve(handlers, NULL))
         _exit(1);
     dprintf(answer, "%s", orte_rml_get_contact_info(NULL));
-    _exit(opal_loop_wait(&(_Atomic bool){false}, -1));
+    _exit(opal_loop_wait(&never, -1));
 }
 
 static int start_server(void **state)

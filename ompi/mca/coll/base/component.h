@@ -104,6 +104,9 @@ void ompi_coll_direct_gather(const struct ompi_coll_call *call);
 void ompi_coll_direct_scatter(const struct ompi_coll_call *call);
 void ompi_coll_direct_exchange(const struct ompi_coll_call *call);
 
+/* A direct gather whose blocks leave only when the root asks, so that none waits in its buffers. */
+void ompi_coll_invited_gather(const struct ompi_coll_call *call);
+
 /* For count blocks from rank first on, which wrap around at the team's size: their size, and steps
  * that copy them to and from packed memory.
  */

@@ -109,6 +109,24 @@ void ompi_coll_direct_gather(const struct ompi_coll_call *call)
     plan_rooted(call, recv_block, send_block);
 }
 
+static void invite_block(const struct ompi_coll_call *call, int from)
+{
+    ompi_coll_send(call, from, ompi_cursor_of_bytes(NULL, 0));
+    recv_block(call, from);
+}
+
+static void send_once_invited(const struct ompi_coll_call *call, int root)
+{
+    ompi_coll_recv(call, root, ompi_cursor_of_bytes(NULL, 0));
+    ompi_coll_wait(call);
+    send_block(call, root);
+}
+
+void ompi_coll_invited_gather(const struct ompi_coll_call *call)
+{
+    plan_rooted(call, invite_block, send_once_invited);
+}
+
 void ompi_coll_direct_scatter(const struct ompi_coll_call *call)
 {
     plan_rooted(call, send_block, recv_block);

@@ -25,10 +25,12 @@ static const struct ompi_coll_rule bcast_rules[] = {
 };
 
 static const struct ompi_coll_rule gather_rules[] = {
-    {"direct", ompi_coll_direct_gather, .max_ranks = 8},
+    {"direct", ompi_coll_direct_gather, .max_ranks = 2},
+    {"direct", ompi_coll_direct_gather, .max_ranks = 8, .max_bytes = 128 * KIB},
     {"direct", ompi_coll_direct_gather, OMPI_COLL_ONE_NODE, .max_ranks = 64},
     {"binomial", ompi_tuned_gather_binomial, .max_bytes = 4 * KIB},
-    {"direct", ompi_coll_direct_gather},
+    {"direct", ompi_coll_direct_gather, .max_bytes = 128 * KIB},
+    {"invited", ompi_coll_invited_gather},
     {0},
 };
 
