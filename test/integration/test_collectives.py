@@ -27,7 +27,8 @@ def rows_of(component):
 
 def test_the_runs_of_the_model_visit_every_rule():
     runs = [(7, "tuned", "star,binomial,bruck,tree"), (3, "tuned", "direct"),
-            (3, "tuned", "dissemination,pipeline,ring,halving"), (3, "tuned", "doubling,swap"),
+            (3, "tuned", "dissemination,pipeline,ring,halving,invited"),
+            (3, "tuned", "doubling,swap"),
             (3, "", "meet"), (3, "", "relay"), (3, "", "share"), (2, "", "pair")]
     seen = set()
     for ranks, components, algorithms in runs:
